@@ -1,16 +1,15 @@
 """The whole cycle: the steps in a loop, in such a way that a killed run can be taken up again."""
 
 import logging
-import shutil
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import perf_counter
 
 from nutchpy.config.options.db import SCHEDULE_CLASS
-from nutchpy.errors import InputError, LockedError
+from nutchpy.errors import InputError
 from nutchpy.fetching.fetcher import Fetcher
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.dedup import dedup
@@ -25,7 +24,7 @@ from nutchpy.jobs.submissions import inject_approved
 from nutchpy.jobs.updatedb import updatedb
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
-from nutchpy.storage.lock import exclusive
+from nutchpy.storage.lock import exclusive_creating
 from nutchpy.storage.run import Run, read_run, write_run
 from nutchpy.storage.segment import Segment
 
@@ -69,25 +68,13 @@ def crawl(
         return _Crawl(ctx, CrawlFolder(folder), plan or Plan(), fetcher, observer).run(seeds)
 
 
-@contextmanager
-def crawl_lock(folder: Path, create: bool = False) -> Iterator[None]:
-    """Held by whatever works on a whole crawl. A folder made here goes again if inject fails."""
-    crawldb = CrawlDb(CrawlFolder(folder).crawldb)
+def crawl_lock(folder: Path, create: bool = False) -> AbstractContextManager[None]:
+    """Held by whatever works on a whole crawl."""
     if not create:
-        crawldb.snapshot()
+        CrawlDb(CrawlFolder(folder).crawldb).snapshot()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with exclusive(folder):
-            yield
-    except LockedError:
-        raise
-    except BaseException:
-        if made and not crawldb.exists():
-            shutil.rmtree(made[-1], ignore_errors=True)
-        raise
+    return exclusive_creating(folder)
 
 
 @dataclass

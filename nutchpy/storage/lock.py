@@ -4,7 +4,7 @@ import os
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -31,6 +31,35 @@ def exclusive(folder: Path, name: str = LOCK, wait: float = 0) -> Iterator[None]
     finally:
         holder.unlink(missing_ok=True)
         lock.release()
+
+
+@contextmanager
+def exclusive_creating(folder: Path) -> Iterator[None]:
+    """Make the folder if need be, and hold its lock.
+
+    A folder made here goes again if only lock files are left in it, and a parent if it is empty.
+    Whatever else lies there may be another run's, so it stays.
+    """
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with exclusive(folder):
+            try:
+                yield
+            finally:
+                if made:
+                    _remove_lone_locks(folder)
+    finally:
+        for path in made:
+            with suppress(OSError):
+                path.rmdir()
+
+
+def _remove_lone_locks(folder: Path) -> None:
+    locks = {*folder.glob(f".*{LOCK}"), folder / LOCK, folder / f"{LOCK}.holder"}
+    if locks.issuperset(folder.iterdir()):
+        for path in locks:
+            path.unlink(missing_ok=True)
 
 
 def _write_holder(path: Path) -> None:

@@ -2,7 +2,6 @@
 
 import bisect
 import copy
-import os
 import re
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -20,7 +19,7 @@ from nutchpy.engine.base import Engine
 from nutchpy.errors import InputError, StorageError
 from nutchpy.storage import partitions
 from nutchpy.storage.files import MANIFEST, StoredFile, read_manifest, sync, write_manifest
-from nutchpy.storage.lock import exclusive
+from nutchpy.storage.lock import exclusive, exclusive_creating
 from nutchpy.storage.partitions import Part
 from nutchpy.storage.records import write_table
 from nutchpy.storage.sql import Sql, open_sql, scan, sql_budget
@@ -29,6 +28,7 @@ T = TypeVar("T")
 
 PREVIOUS = "manifest.previous.json"
 _WORK = ".work"
+_FIRST_VERSION = "v000001"
 _VERSION = re.compile(r"v\d{6,}")
 
 
@@ -99,7 +99,11 @@ class Table:
         self, settings: Settings, engine: Engine, create: bool = False
     ) -> Iterator["Transaction"]:
         """Lock the table. What the block changes is published, all at once, on a clean exit."""
-        with self._folder(create), exclusive(self.path):
+        if self.exists() or not create:
+            self.snapshot()
+        elif self.path.exists() and not self._is_vacant():
+            raise InputError(f"{self.path}: not a {self.kind}, and not an empty folder")
+        with exclusive_creating(self.path):
             work = self.path / _WORK
             shutil.rmtree(work, ignore_errors=True)
             work.mkdir()
@@ -111,6 +115,8 @@ class Table:
                 self._tidy(settings[PRESERVE_BACKUP])
             finally:
                 shutil.rmtree(work, ignore_errors=True)
+                if not self.exists():
+                    shutil.rmtree(self.path / _FIRST_VERSION, ignore_errors=True)
 
     def restore_previous(self) -> None:
         with exclusive(self.path):
@@ -118,31 +124,12 @@ class Table:
             (self.path / PREVIOUS).unlink()
             self._tidy(link_old=False)
 
-    @contextmanager
-    def _folder(self, create: bool) -> Iterator[None]:
-        """Make the folder if need be, and take it away again if the first commit never comes."""
-        if self.exists() or not create:
-            self.snapshot()
-            yield
-            return
-        if self.path.exists() and not self._is_vacant():
-            raise InputError(f"{self.path}: not a {self.kind}, and not an empty folder")
-        made = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            yield
-        finally:
-            if made and not self.exists() and not (self.path / _WORK).exists():
-                shutil.rmtree(self.path, ignore_errors=True)
-                for folder in made[1:]:
-                    with suppress(OSError):
-                        folder.rmdir()
-
     def _is_vacant(self) -> bool:
         """Whether it holds no more than a first commit leaves when it is killed."""
         if not self.path.is_dir():
             return False
-        return all(name.startswith(".") or name == "v000001" for name in os.listdir(self.path))  # noqa: PTH208
+        names = (entry.name for entry in self.path.iterdir())
+        return all(name.startswith(".") or name == _FIRST_VERSION for name in names)
 
     def _commit(self, transaction: "Transaction") -> None:
         before = transaction.before
