@@ -9,6 +9,8 @@ from tests.support.api import Crawl
 from tests.support.shell import Shell
 from tests.support.web import Site
 
+pytest_plugins = [f"tests.support.{topic}_fixtures" for topic in ("crawl", "tool", "url")]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -24,8 +24,8 @@ from typing import Any
 import click
 
 from nutchpy.app import open_context
-from nutchpy.cli.flags import NutchCommand
-from nutchpy.cli.reporting import reporting
+from nutchpy.cli.support.flags import NutchCommand
+from nutchpy.cli.support.reporting import reporting
 from nutchpy.errors import InputError, NutchError
 from nutchpy.jobs.context import Stop
 

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from nutchpy import __version__
-from nutchpy.cli import batches
+from nutchpy.cli import nutch2
 from nutchpy.cli.aliases import command_name
-from nutchpy.cli.output import defused
+from nutchpy.cli.support.output import defused
 from nutchpy.errors import NutchError
 
 if TYPE_CHECKING:
@@ -66,16 +66,16 @@ class Commands(click.Group):
             hint = f"; did you mean {close[0]}?" if close else ""
             raise click.UsageError(f"unknown command {cmd_name}{hint}", ctx)
         command = _load(path.parent.name, path.stem)
-        if path.stem in batches.SYNOPSES:
-            command.epilog = batches.mention(path.stem)
+        if path.stem in nutch2.SYNOPSES:
+            command.epilog = nutch2.mention(path.stem)
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         typed, command, rest = super().resolve_command(ctx, args)
-        if command and command.name in batches.SYNOPSES and batches.is_2x_form(command, rest):
-            command = _load("batches", command.name)
+        if command and command.name in nutch2.SYNOPSES and nutch2.is_2x_form(command, rest):
+            command = _load("nutch2", command.name)
         if command and ctx.resilient_parsing:
             _complete_text_as_paths(command)
         return typed, command, rest

@@ -1,1 +1,1 @@
-"""One module a step. A job takes a Context, returns counts, and never prints."""
+"""The steps of the cycle, and the tools. A job takes a Context, returns counts and never prints."""

@@ -15,16 +15,16 @@ from nutchpy.jobs.context import Context
 from nutchpy.jobs.dedup import dedup
 from nutchpy.jobs.fetch import fetch, new_fetcher
 from nutchpy.jobs.generate import Selection, generate
-from nutchpy.jobs.hosts.limits import with_host_limits
+from nutchpy.jobs.generate.hostlimits import with_host_limits
 from nutchpy.jobs.inject import inject
+from nutchpy.jobs.inject.submissions import inject_approved
 from nutchpy.jobs.invertlinks import invertlinks
-from nutchpy.jobs.pageparser import LinkRules
-from nutchpy.jobs.segments import pending_segments, segments_in
-from nutchpy.jobs.submissions import inject_approved
+from nutchpy.jobs.parse.pageparser import LinkRules
 from nutchpy.jobs.updatedb import updatedb
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.lock import exclusive_creating
+from nutchpy.storage.pending import pending_segments, segments_in
 from nutchpy.storage.run import Run, read_run, write_run
 from nutchpy.storage.segment import Segment
 
@@ -114,7 +114,7 @@ class _Crawl:
             with db.writing(ctx.settings, ctx.engine) as update:
                 update.meta["scope"] = scope
         if self.plan.sitemaps:
-            from nutchpy.jobs.sitemap import sitemap
+            from nutchpy.jobs.inject.sitemap import sitemap
 
             self._done("sitemap", sitemap(ctx, db.path, fetcher=self.fetcher))
 
@@ -151,7 +151,7 @@ class _Crawl:
         self._done("updatedb", updatedb(self.ctx, self.folder.crawldb, [segment.path]))
 
     def _index(self) -> None:
-        from nutchpy.jobs.index import sync_index
+        from nutchpy.jobs.index.step import sync_index
 
         ctx, folder = self.ctx, self.folder
         paths = [segment.path for segment in segments_in(folder.segments)]

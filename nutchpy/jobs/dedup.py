@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.domains import with_domain
+from nutchpy.jobs.shared.domains import with_domain
 from nutchpy.model.status import LIVE, Status
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.segment import NAME_FORMAT

@@ -13,14 +13,14 @@ from nutchpy.config.options.fetcher import SERVER_DELAY
 from nutchpy.engine.local import LocalEngine
 from nutchpy.fetching.fetcher import Fetched, Fetcher
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.pageparser import LinkRules
-from nutchpy.jobs.parse import ChunkParser
+from nutchpy.jobs.parse.pageparser import LinkRules
+from nutchpy.jobs.parse.step import ChunkParser
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.plugins import Rejected
 from nutchpy.model.status import REDIRECTS, ProtocolStatus, Status
-from nutchpy.plugins.linkpolicy import LinkPolicy
 from nutchpy.plugins.registry import Plugins
-from nutchpy.plugins.urlpolicy import UrlPolicy
+from nutchpy.plugins.urlrules.linkpolicy import LinkPolicy
+from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.chunks import FetchWriter
 from nutchpy.storage.fetchlist import remaining
 from nutchpy.storage.hostdelays import read_delays

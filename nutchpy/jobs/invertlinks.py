@@ -7,12 +7,12 @@ from pathlib import Path
 
 from nutchpy.config.options import db as options
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.parse import ensure_parsed
-from nutchpy.jobs.screening import screen_urls
-from nutchpy.jobs.segments import open_segments
+from nutchpy.jobs.parse.step import ensure_parsed
+from nutchpy.jobs.shared.screening import screen_urls
 from nutchpy.model.status import REDIRECTS, Status
-from nutchpy.plugins.urlpolicy import UrlPolicy
+from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.linkdb import LinkDb
+from nutchpy.storage.pending import open_segments
 from nutchpy.storage.segment import DATA, FETCH, Segment, scan_part
 from nutchpy.storage.sql import host_sql, listed, scan
 from nutchpy.storage.table import Transaction

@@ -10,7 +10,7 @@ from nutchpy.config.options.db import SCORE_QUANTILES
 from nutchpy.config.setting import parse_number
 from nutchpy.errors import ConfigError, InputError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.outputs import new_folder, write_dump
+from nutchpy.jobs.shared.outputs import new_folder, write_dump
 from nutchpy.model import layouts
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.javatext import java_float
@@ -89,7 +89,7 @@ def top_scores(ctx: Context, crawldb: Path, count: int, out: Path, minimum: floa
 
 def url_matcher(regex: str) -> Callable[[str], bool]:
     """Whether a whole URL matches the Java regular expression given as `-regex`."""
-    from nutchpy.plugins.javaregex import JavaPattern
+    from nutchpy.plugins.urlrules.javaregex import JavaPattern
 
     try:
         return JavaPattern(regex, "-regex").fullmatch

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from nutchpy.errors import InputError, MissingExtraError, NutchError, StorageError
-from nutchpy.search.backend import Backend, Reader
+from nutchpy.search.backends.base import Backend, Reader
 from nutchpy.storage.files import read_manifest, write_manifest
 
 WHOOSH, TANTIVY = "whoosh", "tantivy"
@@ -30,7 +30,7 @@ _UNFINISHED = ".unfinished"
 
 def backend(name: str) -> Backend:
     try:
-        return cast(Backend, importlib.import_module(f"nutchpy.search.{name}_index"))
+        return cast(Backend, importlib.import_module(f"nutchpy.search.backends.{name}.index"))
     except ModuleNotFoundError as error:
         if error.name != TANTIVY:
             raise

@@ -14,15 +14,15 @@ from nutchpy.model.document import Document
 from nutchpy.model.urls import host_of
 from nutchpy.search import fields
 from nutchpy.search.analysis import analyzer, fold, stemmer_for, word_spans, words
-from nutchpy.search.arranging import MAX_ARRANGED, SITE, first_of_each, sort_key, value_of
-from nutchpy.search.backend import Address, Request
-from nutchpy.search.explain import explain
+from nutchpy.search.backends.base import Address, Request
 from nutchpy.search.folder import IndexFolder, find_indexes, naming_damage
-from nutchpy.search.plan import OneOf, Statistics
-from nutchpy.search.query import MAX_QUERY_LENGTH, Clause, Group, Query, parse_query
-from nutchpy.search.results import Explanation, Hit, Results
-from nutchpy.search.summary import Fragment, Summarizer
-from nutchpy.search.translate import Ranking, frequency, query_words, translate
+from nutchpy.search.query.plan import OneOf, Statistics
+from nutchpy.search.query.syntax import MAX_QUERY_LENGTH, Clause, Group, Query, parse_query
+from nutchpy.search.query.translate import Ranking, frequency, query_words, translate
+from nutchpy.search.results.explain import explain
+from nutchpy.search.results.hits import Explanation, Hit, Results
+from nutchpy.search.results.ordering import MAX_ARRANGED, SITE, first_of_each, sort_key, value_of
+from nutchpy.search.results.summary import Fragment, Summarizer
 
 _MAX_CORRECTED_WORDS = 3
 
@@ -210,7 +210,7 @@ class Searcher:
         self, shards: list[Shard], text: str, filters: Mapping[str, str] | None
     ) -> str | None:
         """The query with its unknown words corrected, if that finds anything."""
-        from nutchpy.search.suggest import corrections
+        from nutchpy.search.results.suggest import corrections
 
         known = _statistics(shards, query := _parse(shards, text)).frequencies
         unknown = [word for word in query_words(query) if not known.get(word)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from flask import Blueprint, Response, abort, request
 
-from nutchpy.search.arranging import SITE
+from nutchpy.search.results.ordering import SITE
 from nutchpy.web import arguments, legacy
 from nutchpy.web.arguments import DEFAULT_ROWS, number
 from nutchpy.web.sources.base import Source

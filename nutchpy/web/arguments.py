@@ -4,8 +4,8 @@ import re
 
 from flask import abort, request
 
-from nutchpy.search.arranging import SITE
-from nutchpy.search.query import MAX_QUERY_LENGTH, parse_query
+from nutchpy.search.query.syntax import MAX_QUERY_LENGTH, parse_query
+from nutchpy.search.results.ordering import SITE
 from nutchpy.web.sources.base import FILTERS, Question
 
 MAX_ROWS = 1000

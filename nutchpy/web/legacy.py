@@ -6,8 +6,8 @@ from typing import Any
 
 from lxml import etree
 
-from nutchpy.search.results import Hit, without_bulk
-from nutchpy.search.summary import ELLIPSIS, Fragment
+from nutchpy.search.results.hits import Hit, without_bulk
+from nutchpy.search.results.summary import ELLIPSIS, Fragment
 from nutchpy.web import links
 from nutchpy.web.sources.base import Answer, Question
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from flask import Blueprint, abort, render_template, request
 
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.status import status
-from nutchpy.jobs.why import MAX_URL_LENGTH, why
+from nutchpy.jobs.reports.status import status
+from nutchpy.jobs.reports.why.answer import MAX_URL_LENGTH, why
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.web.sources.base import UnavailableError

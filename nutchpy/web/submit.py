@@ -12,7 +12,7 @@ from werkzeug.exceptions import TooManyRequests
 from nutchpy.config.options.web import SUBMIT_RATE
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.submissions import MAX_URL_LENGTH, QueueFullError, submit, web_url
+from nutchpy.jobs.inject.submissions import MAX_URL_LENGTH, QueueFullError, submit, web_url
 
 _HOUR = 3_600_000
 _CLIENTS_REMEMBERED = 100_000

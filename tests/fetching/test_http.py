@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from nutchpy.model.content import header
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.status import ProtocolStatus, Status
-from nutchpy.plugins.protocols.web.body import Body
+from nutchpy.plugins.protocols.http.body import Body
 from tests.fetching.harness import OK, chunk, framed
 from tests.support.web import Reply, page
 

@@ -21,8 +21,8 @@ from nutchpy.jobs.crawl import Plan, crawl
 from nutchpy.jobs.dedup import dedup
 from nutchpy.jobs.fetch import fetch
 from nutchpy.jobs.generate import Selection, generate
-from nutchpy.jobs.index import IndexOptions, clean, index, sync_index
-from nutchpy.jobs.merge import dedup_indexes, merge
+from nutchpy.jobs.index.shards import dedup_indexes, merge
+from nutchpy.jobs.index.step import IndexOptions, clean, index, sync_index
 from nutchpy.jobs.updatedb import updatedb
 from nutchpy.search.folder import IndexFolder
 from nutchpy.search.searcher import Searcher

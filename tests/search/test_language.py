@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from nutchpy.errors import InputError
 from nutchpy.search.analysis import analyzer, language_code, words
-from nutchpy.search.query import parse_query
+from nutchpy.search.query.syntax import parse_query
 
 AWKWARD = st.text("aUS.c+# -_&'\"\n:1éß東テﾃﾞ한Ａ\u0301\xad\u200b—İ", max_size=30)
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from nutchpy.errors import StorageError
 from nutchpy.search.folder import backend
-from nutchpy.search.plan import Statistics
+from nutchpy.search.query.plan import Statistics
 from nutchpy.search.searcher import Searcher
 from tests.search.conftest import document
 

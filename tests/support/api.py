@@ -4,11 +4,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from nutchpy.app import open_context
-from nutchpy.jobs import readlinkdb
 from nutchpy.jobs.context import wall_clock
 from nutchpy.jobs.fetch import fetch
 from nutchpy.jobs.generate import Selection, generate
 from nutchpy.jobs.inject import inject
+from nutchpy.jobs.reports import readlinkdb
 from nutchpy.jobs.updatedb import updatedb
 from nutchpy.model.datum import DAY
 from nutchpy.model.status import Status

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from nutchpy.errors import InputError
 from nutchpy.jobs.crawl import Plan, crawl
-from nutchpy.jobs.submissions import list_submissions, review, submit, web_url
+from nutchpy.jobs.inject.submissions import list_submissions, review, submit, web_url
 from nutchpy.web.submit import HourlyLimit, client_of
 from tests.support.web import links, page, redirect
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from nutchpy.cli.checking._urls import require_one
-from nutchpy.cli.lines import answer_lines, listen_flags
-from nutchpy.cli.output import say
+from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.output import say
 from nutchpy.errors import NutchError
 from nutchpy.jobs.context import Context
 
 if TYPE_CHECKING:
-    from nutchpy.jobs.pagecheck import CheckedPage
+    from nutchpy.jobs.checkers.pagecheck import CheckedPage
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -48,7 +48,7 @@ def check_pages(
     media_type: str | None = None,
 ) -> None:
     """Print what `describe` makes of each page. Among many, one that fails stops no other."""
-    from nutchpy.jobs.pagecheck import CheckOptions, PageChecker
+    from nutchpy.jobs.checkers.pagecheck import CheckOptions, PageChecker
 
     require_one(URL=url, stdin=stdin, listen=listen)
     metadata = {key: value for key, _, value in (pair.partition("=") for pair in pairs)}

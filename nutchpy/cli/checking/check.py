@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import Finished, nutch_command
-from nutchpy.cli.output import say
-from nutchpy.cli.records import CRAWL_FOLDER, say_lines
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.records import CRAWL_FOLDER, say_lines
 from nutchpy.jobs.context import Context
 
 
@@ -27,8 +27,8 @@ def command(ctx: Context, crawl: Path, mend: bool, roll_back: bool) -> Counter[s
 
     Example: nutchpy check -dir crawl
     """
-    from nutchpy.jobs.check import Kind, check
-    from nutchpy.jobs.restore import remedy, restore
+    from nutchpy.jobs.maintenance.check import Kind, check
+    from nutchpy.jobs.maintenance.restore import remedy, restore
     from nutchpy.storage.layout import CrawlFolder
 
     if mend or roll_back:

@@ -8,10 +8,10 @@ import click
 
 from nutchpy.cli.checking._urls import require_one, with_only
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.lines import answer_lines, listen_flags
-from nutchpy.cli.output import say
+from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
-from nutchpy.plugins.urlpolicy import UrlPolicy
+from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def command(
 
 
 def _preview(ctx: Context, crawl: Path) -> None:
-    from nutchpy.jobs.filterpreview import preview_filters
+    from nutchpy.jobs.reports.filterpreview import preview_filters
 
     admissions: Counter[bool] = Counter()
     for url, admitted, reason in preview_filters(ctx, crawl):

@@ -7,9 +7,9 @@ import click
 from nutchpy.cli.checking._pages import check_pages, page_flags
 from nutchpy.cli.command import nutch_command
 from nutchpy.cli.searching._text import one_line
+from nutchpy.jobs.checkers.indexcheck import document_for, index_one
+from nutchpy.jobs.checkers.pagecheck import CheckedPage
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.indexcheck import document_for, index_one
-from nutchpy.jobs.pagecheck import CheckedPage
 
 _SHOWN_LENGTH = 100
 

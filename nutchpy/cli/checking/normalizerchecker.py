@@ -4,10 +4,10 @@ import click
 
 from nutchpy.cli.checking._urls import require_one, with_only
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.lines import answer_lines, listen_flags
-from nutchpy.cli.output import say
+from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
-from nutchpy.plugins.urlpolicy import SCOPES, UrlPolicy
+from nutchpy.plugins.urlrules.urlpolicy import SCOPES, UrlPolicy
 
 
 @nutch_command()

@@ -11,7 +11,7 @@ from nutchpy.jobs.context import Context
 from nutchpy.model.layouts import parse_data_text
 
 if TYPE_CHECKING:
-    from nutchpy.jobs.pagecheck import CheckedPage
+    from nutchpy.jobs.checkers.pagecheck import CheckedPage
 
 log = logging.getLogger(__name__)
 

@@ -3,9 +3,9 @@
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.lines import answer_lines
-from nutchpy.cli.output import say
-from nutchpy.cli.records import say_lines
+from nutchpy.cli.support.lines import answer_lines
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.records import say_lines
 from nutchpy.errors import NutchError
 from nutchpy.jobs.context import Context
 
@@ -23,7 +23,7 @@ def command(ctx: Context, name: str | None, inputs: tuple[str, ...], listing: bo
 
     Example: nutchpy plugin parse-html page.html
     """
-    from nutchpy.jobs.plugincheck import list_plugins, trial_of
+    from nutchpy.jobs.checkers.plugincheck import list_plugins, trial_of
 
     if name in (None, "list") and not inputs:
         rows = [("Plugin", "Kind", "State", "Source")]

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
+from nutchpy.cli.support.output import say
 from nutchpy.fetching.robots import agent_names, split_agents
 from nutchpy.jobs.context import Context
 
@@ -25,7 +25,7 @@ def command(ctx: Context, robots: str, url_file: Path, agents: str | None) -> No
 
     Example: nutchpy robotsparser https://example.org/robots.txt urls/seed.txt
     """
-    from nutchpy.jobs.robotscheck import check_urls, read_rules
+    from nutchpy.jobs.checkers.robotscheck import check_urls, read_rules
 
     names = split_agents(agents) if agents else agent_names(ctx.settings)
     verdicts = check_urls(ctx, read_rules(ctx, robots, names), url_file)

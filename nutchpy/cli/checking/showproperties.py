@@ -1,9 +1,9 @@
 """List every setting, its value and where that came from."""
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.records import say_lines
+from nutchpy.cli.support.records import say_lines
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.properties import properties
+from nutchpy.jobs.reports.properties import properties
 
 _ROW = "{:<44}  {:<24}  {}"
 

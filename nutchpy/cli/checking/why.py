@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.records import CRAWL_FOLDER, FORMAT, say_json, say_lines
+from nutchpy.cli.support.records import CRAWL_FOLDER, FORMAT, say_json, say_lines
 from nutchpy.jobs.context import Context
 from nutchpy.model.javatext import iso_time
 
 if TYPE_CHECKING:
-    from nutchpy.jobs.why import Explanation
+    from nutchpy.jobs.reports.why.answer import Explanation
 
 
 @nutch_command()
@@ -26,7 +26,7 @@ def command(ctx: Context, url: str, crawl: Path, layout: str) -> None:
 
     Example: nutchpy why -dir crawl https://example.org/missing.html
     """
-    from nutchpy.jobs.why import why
+    from nutchpy.jobs.reports.why.answer import why
 
     found = why(ctx, crawl, url)
     if layout == "json":

@@ -9,10 +9,10 @@ from urllib.parse import parse_qsl
 import click
 
 from nutchpy.cli.command import PATH, Finished
-from nutchpy.cli.output import say
-from nutchpy.cli.steps import report_counts, timed
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.index import ERRORS, IndexOptions, clean, index
+from nutchpy.jobs.index.step import ERRORS, IndexOptions, clean, index
 
 F = TypeVar("F", bound=Callable[..., Any])
 

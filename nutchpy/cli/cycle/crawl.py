@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nutchpy.cli.command import PATH, Finished, nutch_command
-from nutchpy.cli.output import say
-from nutchpy.cli.steps import advise_on_parse, summary_of
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.steps import advise_on_parse, summary_of
 from nutchpy.config.options.fetcher import THREADS
 from nutchpy.config.options.index import LOCAL_INDEX
 from nutchpy.jobs.context import Context
@@ -78,10 +78,10 @@ def command(
     # The worker loads its libraries while this process loads its own.
     ctx.engine.warm_up("nutchpy.jobs.parse")
     from nutchpy.jobs.crawl import Plan, crawl
-    from nutchpy.jobs.indexing.remote import destinations
+    from nutchpy.jobs.index.remote import destinations
 
     if solr is not None:
-        from nutchpy.jobs.solr import with_solr
+        from nutchpy.jobs.index.solr import with_solr
 
         ctx = with_solr(ctx, solr)
     if not no_index:

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
-from nutchpy.cli.steps import timed
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.steps import timed
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.dedup import DEFAULT_ORDER, GROUPS, dedup
 from nutchpy.storage.crawldb import CrawlDb
@@ -41,7 +41,7 @@ def command(
     """
     with timed("Deduplication"):
         if indexes or (crawldb.is_dir() and not CrawlDb(crawldb).exists()):
-            from nutchpy.jobs.merge import dedup_indexes, is_indexes
+            from nutchpy.jobs.index.shards import dedup_indexes, is_indexes
 
             if is_indexes(crawldb):
                 counts = dedup_indexes(ctx, [crawldb, *indexes])

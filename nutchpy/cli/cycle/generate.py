@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, Finished, nutch_command
-from nutchpy.cli.output import say
-from nutchpy.cli.steps import report_counts, timed
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.expressions.conditions import crawldb_condition
 from nutchpy.jobs.generate import Selection, generate
-from nutchpy.jobs.hosts.limits import with_host_limits
+from nutchpy.jobs.generate.hostlimits import with_host_limits
+from nutchpy.jobs.shared.expressions.conditions import crawldb_condition
 
 NOTHING_DUE = 1
 COUNT = click.IntRange(1, 2**63 - 1)

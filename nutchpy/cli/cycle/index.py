@@ -8,7 +8,7 @@ import click
 
 from nutchpy.cli.command import PATH, nutch_command
 from nutchpy.cli.cycle._indexing import index_flags, index_options, run_index
-from nutchpy.cli.segments import named_segments
+from nutchpy.cli.support.segments import named_segments
 from nutchpy.jobs.context import Context
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.merge import merge
+from nutchpy.jobs.index.shards import merge
 
 
 @nutch_command(step=True)

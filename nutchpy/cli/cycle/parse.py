@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.steps import report_parse_counts, timed
+from nutchpy.cli.support.steps import report_parse_counts, timed
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.parse import parse
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say, say_counts
+from nutchpy.cli.support.output import say, say_counts
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.sitemap import THREADS, sitemap
+from nutchpy.jobs.inject.sitemap import THREADS, sitemap
 
 
 @nutch_command(step=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import FORCE, PATH, nutch_command
-from nutchpy.cli.segments import named_segments, segment_arguments
-from nutchpy.cli.steps import report_counts, timed
+from nutchpy.cli.support.segments import named_segments, segment_arguments
+from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.updatedb import updatedb
 

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import click
 
 from nutchpy.cli.command import PATH
-from nutchpy.cli.output import say
-from nutchpy.jobs.archiving.bodies import TypeFilter
+from nutchpy.cli.support.output import say
+from nutchpy.jobs.exchange.archives.bodies import TypeFilter
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
-from nutchpy.cli.output import defused
-from nutchpy.jobs.querying.cells import as_text, plain
+from nutchpy.cli.support.output import defused
+from nutchpy.jobs.reports.sql.cells import as_text, plain
 from nutchpy.model.cells import inert
 
 if TYPE_CHECKING:
-    from nutchpy.jobs.querying.query import Result
+    from nutchpy.jobs.reports.sql.query import Result
 
 # The first rows decide a table's widths. A longer cell is not cut; it pushes its row along.
 _MEASURED_ROWS = 200

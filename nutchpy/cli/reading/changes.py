@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.records import CRAWL_FOLDER, FORMAT, say_json_lists, say_lines
+from nutchpy.cli.support.records import CRAWL_FOLDER, FORMAT, say_json_lists, say_lines
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
 from nutchpy.model.datum import SECOND
 from nutchpy.model.javatext import iso_time
 
 if TYPE_CHECKING:
-    from nutchpy.jobs.changes import Changes
+    from nutchpy.jobs.reports.changes import Changes
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _AGO = re.compile(r"([0-9]{1,6}) ?([smhdw])")
@@ -36,7 +36,7 @@ def command(ctx: Context, crawl: Path, since: str | None, diff: bool, layout: st
 
     Example: nutchpy changes -dir crawl -since 7d -diff
     """
-    from nutchpy.jobs.changes import changes
+    from nutchpy.jobs.reports.changes import changes
 
     with changes(ctx, crawl, None if since is None else _moment(since, ctx.now()), diff) as found:
         lists = {"added": found.added, "changed": found.changed, "gone": found.gone}

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
 from nutchpy.cli.reading._bodies import body_arguments, say_types, type_filter
-from nutchpy.jobs.archiving.bodies import segments_at
-from nutchpy.jobs.archiving.commoncrawl import Layout, dump_common_crawl
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.exchange.archives.bodies import segments_at
+from nutchpy.jobs.exchange.archives.commoncrawl import Layout, dump_common_crawl
 
 
 @nutch_command()

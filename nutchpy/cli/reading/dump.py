@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.output import say
 from nutchpy.cli.reading._bodies import body_arguments, say_types, type_filter
-from nutchpy.jobs.archiving import names
-from nutchpy.jobs.archiving.bodies import segments_at
-from nutchpy.jobs.archiving.files import dump_files
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.exchange.archives import names
+from nutchpy.jobs.exchange.archives.bodies import segments_at
+from nutchpy.jobs.exchange.archives.files import dump_files
 
 
 @nutch_command()

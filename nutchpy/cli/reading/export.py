@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say, say_counts
+from nutchpy.cli.support.output import say, say_counts
 from nutchpy.jobs.context import Context
 
 _FORMATS = ("jsonl", "csv", "parquet", "markdown")
@@ -27,7 +27,7 @@ def command(ctx: Context, out: Path, crawl: Path, format: str | None) -> None:
 
     Example: nutchpy export -dir crawl -format csv pages.csv
     """
-    from nutchpy.jobs.export import export
+    from nutchpy.jobs.exchange.export.run import export
 
     ending = out.suffix.lower().removeprefix(".")
     counts = export(ctx, crawl, out, format or (ending if ending in _FORMATS else "jsonl"))

@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.lines import answer_lines, listen_flags
-from nutchpy.cli.output import say
+from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.output import say
 from nutchpy.jobs import readdb
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.expressions.conditions import crawldb_condition
-from nutchpy.jobs.outputs import require_absent
+from nutchpy.jobs.shared.expressions.conditions import crawldb_condition
+from nutchpy.jobs.shared.outputs import require_absent
 from nutchpy.model.javatext import java_float
 from nutchpy.model.layouts import datum_text
 from nutchpy.model.status import DB_STATUSES, Status

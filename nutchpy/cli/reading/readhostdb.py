@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.expressions.conditions import hostdb_condition
 from nutchpy.jobs.hosts import readhostdb
+from nutchpy.jobs.shared.expressions.conditions import hostdb_condition
 
 
 @nutch_command()

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.lines import answer_lines, listen_flags
-from nutchpy.cli.output import say
-from nutchpy.jobs import readlinkdb
+from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.reports import readlinkdb
 from nutchpy.model.layouts import inlink_text
 from nutchpy.storage.linkdb import LinkDb
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
-from nutchpy.cli.segments import named_segments, segment_arguments
-from nutchpy.jobs import readseg
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.segments import named_segments, segment_arguments
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.reports import readseg
 from nutchpy.model.javatext import iso_time
 
 _HEADER = "NAME\t\tGENERATED\tFETCHER START\t\tFETCHER END\t\tFETCHED\tPARSED"

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from nutchpy.cli.batches._shared import DIR_OR_CRAWL, crawl_folder
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
+from nutchpy.cli.nutch2._shared import DIR_OR_CRAWL, crawl_folder
 from nutchpy.cli.reading._results import FORMATS
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.querying.query import query, whole_webpage
-from nutchpy.jobs.querying.sqlite import write_table
+from nutchpy.jobs.reports.sql.query import query, whole_webpage
+from nutchpy.jobs.reports.sql.sqlite import write_table
 
 
 @nutch_command()

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.records import CRAWL_FOLDER, FORMAT, say_json, say_json_lists, say_lines
+from nutchpy.cli.support.records import CRAWL_FOLDER, FORMAT, say_json, say_json_lists, say_lines
 from nutchpy.jobs.context import Context
 from nutchpy.model.javatext import iso_time
 
 if TYPE_CHECKING:
-    from nutchpy.jobs.status import BrokenLink, CrawlStatus, HostCount
+    from nutchpy.jobs.reports.status import BrokenLink, CrawlStatus, HostCount
 
 _COLUMNS = ("listed", "fetched", "not_modified", "redirected", "gone", "failed", "skipped")
 
@@ -35,7 +35,7 @@ def command(ctx: Context, crawl: Path, broken: bool, top: int, layout: str) -> N
 
     Example: nutchpy status -dir crawl
     """
-    from nutchpy.jobs.status import broken_links, status
+    from nutchpy.jobs.reports.status import broken_links, status
 
     if broken:
         with broken_links(ctx, crawl) as links:

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say, say_counts
-from nutchpy.cli.segments import named_segments, segment_arguments
-from nutchpy.jobs.archiving.warc import WarcOptions, export_warc
+from nutchpy.cli.support.output import say, say_counts
+from nutchpy.cli.support.segments import named_segments, segment_arguments
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.exchange.archives.warc import WarcOptions, export_warc
 
 
 @nutch_command()

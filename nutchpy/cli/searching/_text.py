@@ -1,6 +1,6 @@
 """Crawled text on a terminal."""
 
-from nutchpy.cli.output import defused
+from nutchpy.cli.support.output import defused
 
 
 def one_line(text: str) -> str:

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
 from nutchpy.cli.searching._text import one_line
+from nutchpy.cli.support.output import say
 from nutchpy.config.options.search import SEARCH_DIR
 from nutchpy.jobs.context import Context
 from nutchpy.search.searcher import Searcher

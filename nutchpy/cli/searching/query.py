@@ -3,11 +3,11 @@
 import sys
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.output import say
+from nutchpy.cli.support.output import say
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
-from nutchpy.search.query import parse_query
-from nutchpy.search.translate import Ranking, in_nutch_notation
+from nutchpy.search.query.syntax import parse_query
+from nutchpy.search.query.translate import Ranking, in_nutch_notation
 
 
 @nutch_command()

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
 from nutchpy.cli.searching._text import one_line
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 from nutchpy.search.overview import Overview, overview
 from nutchpy.search.searcher import Searcher

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import defused, say
 from nutchpy.cli.searching._text import one_line
+from nutchpy.cli.support.output import defused, say
 from nutchpy.config.options.search import SEARCH_DIR
 from nutchpy.jobs.context import Context
-from nutchpy.search.results import Hit, Results
+from nutchpy.search.results.hits import Hit, Results
 from nutchpy.search.searcher import Searcher
 
 _COUNT = click.IntRange(min=0)

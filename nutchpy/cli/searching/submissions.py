@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
+from nutchpy.cli.support.output import say
 from nutchpy.config.options.search import SEARCH_DIR
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.submissions import list_submissions, review
+from nutchpy.jobs.inject.submissions import list_submissions, review
 from nutchpy.storage.submissions import PENDING, Submission
 
 

@@ -3,8 +3,8 @@
 import click
 from click.shell_completion import get_completion_class
 
-from nutchpy.cli.flags import NutchCommand
-from nutchpy.cli.output import say
+from nutchpy.cli.support.flags import NutchCommand
+from nutchpy.cli.support.output import say
 
 
 @click.command("completion", cls=NutchCommand, context_settings={"help_option_names": ["-help"]})

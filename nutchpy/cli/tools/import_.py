@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from nutchpy.cli.batches._shared import DIR_OR_CRAWL, crawl_folder
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
-from nutchpy.cli.steps import report_counts, timed
+from nutchpy.cli.nutch2._shared import DIR_OR_CRAWL, crawl_folder
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.importing.run import import_files
+from nutchpy.jobs.exchange.importing.run import import_files
 
 
 @nutch_command(step=True)

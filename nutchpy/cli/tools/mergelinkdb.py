@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.steps import report_counts, timed
+from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.cli.tools._flags import screening_flags
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.merging.mergelinkdb import mergelinkdb
+from nutchpy.jobs.maintenance.mergelinkdb import mergelinkdb
 
 
 @nutch_command(step=True)

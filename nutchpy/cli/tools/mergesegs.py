@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
-from nutchpy.cli.segments import named_segments, segment_arguments
-from nutchpy.cli.steps import report_counts, timed
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.segments import named_segments, segment_arguments
+from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.cli.tools._flags import screening_flags
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.merging.mergesegs import mergesegs
+from nutchpy.jobs.maintenance.mergesegs import mergesegs
 
 
 @nutch_command(step=True)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
+from nutchpy.cli.support.output import say
 from nutchpy.cli.tools._flags import WEBGRAPHDB
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.graph.nodedumper import Listing, nodedumper

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.output import say
-from nutchpy.cli.records import CRAWL_FOLDER
-from nutchpy.cli.steps import file_log, summary_of
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.records import CRAWL_FOLDER
+from nutchpy.cli.support.steps import file_log, summary_of
 from nutchpy.jobs.context import Context
 
 
@@ -21,7 +21,7 @@ def command(ctx: Context, crawl: Path, dry_run: bool) -> Counter[str]:
 
     Example: nutchpy prune -dir crawl
     """
-    from nutchpy.jobs.prune import prune
+    from nutchpy.jobs.maintenance.prune import prune
 
     done = prune(ctx, crawl, dry_run)
     delete, gather, free = (

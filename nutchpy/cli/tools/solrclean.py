@@ -8,7 +8,7 @@ import click
 from nutchpy.cli.command import PATH, nutch_command
 from nutchpy.cli.cycle._indexing import NO_COMMIT, run_clean
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.solr import only_solr
+from nutchpy.jobs.index.solr import only_solr
 
 
 @nutch_command(step=True)

@@ -6,10 +6,10 @@ import click
 
 from nutchpy.cli.command import nutch_command
 from nutchpy.cli.cycle._indexing import NO_COMMIT, failing_on_errors
-from nutchpy.cli.output import say
-from nutchpy.cli.steps import report_counts, timed
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.solrdedup import solrdedup
+from nutchpy.jobs.index.solrdedup import solrdedup
 
 
 @nutch_command(step=True)

@@ -8,9 +8,9 @@ import click
 
 from nutchpy.cli.command import PATH, nutch_command
 from nutchpy.cli.cycle._indexing import index_flags, index_options, run_index
-from nutchpy.cli.segments import named_segments
+from nutchpy.cli.support.segments import named_segments
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.solr import only_solr
+from nutchpy.jobs.index.solr import only_solr
 
 
 @nutch_command(step=True)

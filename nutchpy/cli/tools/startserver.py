@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.output import say
 from nutchpy.cli.searching._listening import HOST, PORT
+from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 
 # For the answer to /admin/stop to get out.

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.steps import report_counts, timed
+from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.cli.tools._flags import screening_flags
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.hosts.updatehostdb import DnsChecks, updatehostdb

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.segments import named_segments
-from nutchpy.cli.steps import report_counts, timed
+from nutchpy.cli.support.segments import named_segments
+from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.cli.tools._flags import WEBGRAPHDB, screening_flags
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.graph.webgraph import webgraph

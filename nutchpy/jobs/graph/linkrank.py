@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nutchpy.config.options import webgraph as options
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.domains import with_domain
 from nutchpy.jobs.graph.nodes import graph_size, likeness_sql
+from nutchpy.jobs.shared.domains import with_domain
 from nutchpy.storage.sql import Sql
 from nutchpy.storage.webgraph import Graph, updating_graph
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.hosts.tallies import grouped
-from nutchpy.jobs.outputs import PART, new_folder, write_text
+from nutchpy.jobs.shared.outputs import PART, new_folder, write_text
 from nutchpy.model.javatext import float32, java_float
 from nutchpy.storage.sql import open_sql, sql_budget
 from nutchpy.storage.webgraph import read_graph

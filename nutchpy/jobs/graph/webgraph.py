@@ -11,12 +11,12 @@ from pathlib import Path
 from nutchpy.config.options import webgraph as options
 from nutchpy.config.settings import Settings
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.domains import with_domain
 from nutchpy.jobs.graph.nodes import graph_size, likeness_sql
-from nutchpy.jobs.parse import ensure_parsed
-from nutchpy.jobs.screening import screen_urls
-from nutchpy.jobs.segments import open_segments
+from nutchpy.jobs.parse.step import ensure_parsed
+from nutchpy.jobs.shared.domains import with_domain
+from nutchpy.jobs.shared.screening import screen_urls
 from nutchpy.model.status import REDIRECTS, Status
+from nutchpy.storage.pending import open_segments
 from nutchpy.storage.schemas import PARSE_DATA
 from nutchpy.storage.segment import DATA, FETCH, Segment, scan_part
 from nutchpy.storage.sql import Sql, host_sql, listed, scan

@@ -3,9 +3,9 @@
 from nutchpy.config.options import hostdb as options
 from nutchpy.config.settings import Settings
 from nutchpy.errors import ConfigError
-from nutchpy.jobs.expressions.terms import Kind
-from nutchpy.jobs.expressions.variables import datum_variable
 from nutchpy.jobs.hosts.tallies import FETCHED
+from nutchpy.jobs.shared.expressions.terms import Kind
+from nutchpy.jobs.shared.expressions.variables import datum_variable
 from nutchpy.model.status import Status
 from nutchpy.storage.hostdb import STATUS_COLUMNS
 from nutchpy.storage.sql import listed, quote

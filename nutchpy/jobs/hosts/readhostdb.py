@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from nutchpy.config.options import hostdb as options
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.expressions.variables import RECORDS
-from nutchpy.jobs.outputs import write_dump
+from nutchpy.jobs.shared.expressions.variables import RECORDS
+from nutchpy.jobs.shared.outputs import write_dump
 from nutchpy.model.cells import inert
 from nutchpy.model.javatext import iso_time, java_float
 from nutchpy.storage.hostdb import STATUS_COLUMNS, HostDb

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.domains import with_domain
-from nutchpy.jobs.outputs import require_absent, write_dump
+from nutchpy.jobs.shared.domains import with_domain
+from nutchpy.jobs.shared.outputs import require_absent, write_dump
 from nutchpy.model.status import Status
 from nutchpy.model.urls import domain_of, is_ip_literal, suffix_of
 from nutchpy.storage.crawldb import CrawlDb

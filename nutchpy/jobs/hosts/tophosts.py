@@ -10,7 +10,7 @@ import pyarrow as pa
 from nutchpy.config.setting import parse_number
 from nutchpy.config.textfile import TextFile
 from nutchpy.model.javatext import float32
-from nutchpy.plugins.rulefile import rule_lines
+from nutchpy.plugins.urlrules.rulefile import rule_lines
 
 TOP_HOST = pa.schema({"host": pa.string(), "score": pa.float32()})
 # `nodedumper -asEff` writes `=`; spreadsheets write commas or semicolons.

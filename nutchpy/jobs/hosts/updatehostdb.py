@@ -12,10 +12,10 @@ import pyarrow as pa
 from nutchpy.config.options import hostdb as options
 from nutchpy.fetching.addresses import resolve
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.expressions.variables import RECORDS
 from nutchpy.jobs.hosts.figures import figures_sql
 from nutchpy.jobs.hosts.tophosts import TOP_HOST, read_top_hosts
-from nutchpy.jobs.screening import screen_urls
+from nutchpy.jobs.shared.expressions.variables import RECORDS
+from nutchpy.jobs.shared.screening import screen_urls
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.hostdb import STATUS_COLUMNS, HostDb, key_sql
 from nutchpy.storage.records import Staging

@@ -5,7 +5,7 @@ import re
 from nutchpy.config.options import urls as options
 from nutchpy.config.settings import Settings
 from nutchpy.config.textfile import TextFile
-from nutchpy.plugins.rulefile import host_and_parents, rule_lines
+from nutchpy.plugins.urlrules.rulefile import host_and_parents, rule_lines
 
 _URL = re.compile(
     r"(?P<scheme>[^:/?#]+)://(?:[^/?#]*@)?(?P<host>\[[^\]]*\]|[^/:?#]*)(?P<port>:[0-9]*)?"

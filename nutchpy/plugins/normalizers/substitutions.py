@@ -8,7 +8,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.config.textfile import TextFile
 from nutchpy.config.xmlfile import parse_xml
 from nutchpy.errors import ConfigError
-from nutchpy.plugins.javaregex import JavaPattern, Replacement
+from nutchpy.plugins.urlrules.javaregex import JavaPattern, Replacement
 
 
 class RegexNormalizer:

@@ -4,9 +4,11 @@ from nutchpy.plugins.spec import Builtin
 
 BUILTIN: tuple[Builtin, ...] = (
     Builtin("protocol-playwright", "playwright:PlaywrightProtocol"),
-    Builtin("protocol-curl", "curl:CurlProtocol"),
+    Builtin("protocol-curl", "http.with_curl:CurlProtocol"),
     Builtin(
-        "protocol-http", "http:HttpProtocol", aliases=("protocol-httpclient", "protocol-okhttp")
+        "protocol-http",
+        "http.with_requests:HttpProtocol",
+        aliases=("protocol-httpclient", "protocol-okhttp"),
     ),
     Builtin("protocol-file", "file:FileProtocol"),
 )

@@ -12,7 +12,7 @@ from nutchpy.config.options.http import FILE_CONTENT_LIMIT, FILE_CRAWL_PARENT
 from nutchpy.config.settings import Settings
 from nutchpy.model.content import FetchError, Request, Response
 from nutchpy.model.status import ProtocolStatus
-from nutchpy.plugins.protocols.web.body import effective_limit
+from nutchpy.plugins.protocols.http.body import effective_limit
 
 
 class FileProtocol:

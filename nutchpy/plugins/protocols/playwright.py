@@ -13,8 +13,8 @@ from nutchpy.model.datum import SECOND, FetchRecord
 from nutchpy.model.plugins import Rejected
 from nutchpy.model.status import ProtocolStatus, Status
 from nutchpy.model.urls import host_of
-from nutchpy.plugins.protocols.curl import CurlProtocol
-from nutchpy.plugins.protocols.web.body import effective_limit
+from nutchpy.plugins.protocols.http.body import effective_limit
+from nutchpy.plugins.protocols.http.with_curl import CurlProtocol
 
 _MOST_REDIRECTS = 5
 # These describe the page as it was sent, not as it was rendered.
@@ -28,7 +28,7 @@ class PlaywrightProtocol:
 
     def __init__(self, settings: Settings) -> None:
         try:
-            from nutchpy.plugins.protocols.web.browser import Browser
+            from nutchpy.plugins.protocols.http.browser import Browser
         except ModuleNotFoundError:
             raise MissingExtraError("protocol-playwright", "playwright") from None
         self._browser = Browser(settings)

@@ -9,8 +9,8 @@ from nutchpy.config.settings import Settings
 from nutchpy.model.datum import SECOND, CrawlDatum
 from nutchpy.model.plugins import Change
 from nutchpy.model.urls import host_of
-from nutchpy.plugins.rulefile import RuleLine, rule_lines
 from nutchpy.plugins.schedules.default import DefaultSchedule
+from nutchpy.plugins.urlrules.rulefile import RuleLine, rule_lines
 
 Pair = tuple[float, float]
 

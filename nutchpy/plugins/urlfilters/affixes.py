@@ -6,7 +6,7 @@ import re
 from nutchpy.config.options import urls as options
 from nutchpy.config.settings import Settings
 from nutchpy.model.plugins import Rejected
-from nutchpy.plugins.rulefile import rule_lines
+from nutchpy.plugins.urlrules.rulefile import rule_lines
 
 _SCHEME_AND_HOST = re.compile(r"^[^/]*(?://[^/]*)?")
 _MODE = re.compile(r"[-+][IP ]*", re.IGNORECASE)

@@ -8,8 +8,8 @@ from nutchpy.config.settings import Settings
 from nutchpy.config.textfile import TextFile
 from nutchpy.model.plugins import Rejected
 from nutchpy.model.urls import domain_of, host_of, is_ip_literal, suffix_of
-from nutchpy.plugins.javaregex import JavaPattern
-from nutchpy.plugins.rulefile import host_and_parents, rule_lines
+from nutchpy.plugins.urlrules.javaregex import JavaPattern
+from nutchpy.plugins.urlrules.rulefile import host_and_parents, rule_lines
 
 _PATH_AND_QUERY = re.compile(r"(?:[^/?#]*//[^/?#]*)?(([^?#]*)[^#]*)")
 _COMMENT = re.compile(r"\s+#.*")

@@ -10,7 +10,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.config.textfile import TextFile
 from nutchpy.model.plugins import Rejected
 from nutchpy.model.urls import domain_of, host_of
-from nutchpy.plugins.rulefile import RuleLine, rule_lines
+from nutchpy.plugins.urlrules.rulefile import RuleLine, rule_lines
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from nutchpy.config.setting import flag, integer, text
 from nutchpy.config.settings import Settings
 from nutchpy.errors import NutchError
 from nutchpy.model.document import Refusal
-from nutchpy.plugins.protocols.web.client import Client
+from nutchpy.plugins.protocols.http.client import Client
 from nutchpy.plugins.writers.configured import bad_parameter
 from nutchpy.plugins.writers.writersfile import Fields
 

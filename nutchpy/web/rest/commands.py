@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nutchpy.errors import InputError
-from nutchpy.jobs.segments import segments_in
+from nutchpy.storage.pending import segments_in
 from nutchpy.web.rest.fields import Fields, as_text
 from nutchpy.web.rest.root import Root
 from nutchpy.web.rest.seeds import SeedLists

@@ -8,7 +8,7 @@ from flask import Blueprint, abort, request
 
 from nutchpy.config.settings import Settings
 from nutchpy.errors import InputError
-from nutchpy.jobs.properties import properties
+from nutchpy.jobs.reports.properties import properties
 from nutchpy.web.rest.fields import as_text, posted
 from nutchpy.web.rest.policy import admitted, known_name
 from nutchpy.web.rest.root import Root

@@ -12,8 +12,8 @@ from flask import Blueprint, Response, abort, jsonify, request, send_file
 from nutchpy.config.setting import choice, integer, number
 from nutchpy.jobs import readdb
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.expressions.conditions import crawldb_condition
-from nutchpy.jobs.outputs import PART
+from nutchpy.jobs.shared.expressions.conditions import crawldb_condition
+from nutchpy.jobs.shared.outputs import PART
 from nutchpy.model.javatext import java_float
 from nutchpy.model.layouts import all_metadata
 from nutchpy.model.status import DB_STATUSES, Status

@@ -8,7 +8,7 @@ from typing import Any
 from flask import Blueprint
 
 from nutchpy.errors import InputError
-from nutchpy.jobs.outputs import write_dump
+from nutchpy.jobs.shared.outputs import write_dump
 from nutchpy.web.rest.fields import Fields, posted
 from nutchpy.web.rest.root import Root
 

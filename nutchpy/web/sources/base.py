@@ -5,8 +5,8 @@ from typing import Protocol
 
 from nutchpy.errors import NutchError
 from nutchpy.model.document import Document
-from nutchpy.search.arranging import SITE
-from nutchpy.search.results import Explanation, Results
+from nutchpy.search.results.hits import Explanation, Results
+from nutchpy.search.results.ordering import SITE
 
 FILTERS = (SITE, "type", "lang")
 # The commonest values of each filter, with how many pages have them.

@@ -16,10 +16,10 @@ from typing import TypeVar
 from nutchpy.config.options.web import HANDLERS, SEARCHER_TIMEOUT
 from nutchpy.config.settings import Settings
 from nutchpy.errors import ConfigError
-from nutchpy.search.arranging import SITE, first_of_each, sort_key, value_of
 from nutchpy.search.fields import short_key
-from nutchpy.search.plan import Statistics
-from nutchpy.search.results import Hit, Results
+from nutchpy.search.query.plan import Statistics
+from nutchpy.search.results.hits import Hit, Results
+from nutchpy.search.results.ordering import SITE, first_of_each, sort_key, value_of
 from nutchpy.web.sources.base import (
     Anchors,
     Answer,

@@ -13,10 +13,10 @@ from nutchpy.errors import InputError, NutchError
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.document import Document
 from nutchpy.plugins.parsers.decoding import Decoder
-from nutchpy.search.plan import Statistics
-from nutchpy.search.results import Results, without_bulk
+from nutchpy.search.query.plan import Statistics
+from nutchpy.search.results.hits import Results, without_bulk
+from nutchpy.search.results.summary import Fragment
 from nutchpy.search.searcher import Searcher
-from nutchpy.search.summary import Fragment
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.linkdb import LinkDb

@@ -12,9 +12,9 @@ from werkzeug.exceptions import NotFound
 
 from nutchpy.errors import NutchError
 from nutchpy.model.document import Document
-from nutchpy.search.plan import Statistics
-from nutchpy.search.results import Explanation, Hit, Results, without_bulk
-from nutchpy.search.summary import Fragment
+from nutchpy.search.query.plan import Statistics
+from nutchpy.search.results.hits import Explanation, Hit, Results, without_bulk
+from nutchpy.search.results.summary import Fragment
 from nutchpy.web.sources.base import Anchors, Copy, Explained, Facets, Question
 from nutchpy.web.sources.local import LocalSource
 from nutchpy.web.sources.serverlist import Address

@@ -1,0 +1,32 @@
+"""2.x's index."""
+
+from collections import Counter
+
+import click
+
+from nutchpy.cli.command import nutch_command
+from nutchpy.cli.cycle._indexing import failing_on_errors
+from nutchpy.cli.nutch2._shared import CRAWL, batch_arguments, crawl_folder, named_batch
+from nutchpy.cli.support.output import say
+from nutchpy.cli.support.steps import report_counts, timed
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.nutch2.steps import index_batch
+
+
+@nutch_command(step=True)
+@batch_arguments
+@click.option("-reindex", is_flag=True, help="Every batch, even pages that are indexed already.")
+@CRAWL
+def command(
+    ctx: Context, batch: str | None, every: bool, reindex: bool, crawl_id: str | None
+) -> Counter[str]:
+    """Index the pages of BATCH, once updatedb has applied it, and delete those that are gone.
+
+    Example: nutchpy index -all -crawlId shop
+    """
+    batch = named_batch(batch, every or reindex)
+    with timed("IndexingJob"):
+        counts = index_batch(ctx, crawl_folder(ctx, crawl_id), batch, again=reindex)
+        report_counts("IndexingJob", counts)
+    say(f"IndexingJob: {counts['indexed_total']} documents indexed")
+    return failing_on_errors(counts)

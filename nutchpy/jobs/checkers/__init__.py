@@ -1,0 +1,1 @@
+"""Trying a page, a rule or a plugin without a crawl."""

@@ -1,0 +1,1 @@
+"""Getting pages into and out of a crawl."""

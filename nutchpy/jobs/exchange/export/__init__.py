@@ -1,0 +1,1 @@
+"""`export`: the live pages, in formats that other programs read."""

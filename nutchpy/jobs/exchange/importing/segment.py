@@ -1,0 +1,132 @@
+"""Making a fetched segment of archived answers."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from nutchpy.config.options.db import INTERVAL_DEFAULT
+from nutchpy.config.options.scoring import SCORE_INJECTED
+from nutchpy.fetching import redirects
+from nutchpy.fetching.addresses import PrivateNetworks, without_userinfo
+from nutchpy.fetching.records import Fetched, answered
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.exchange.importing.captures import Capture
+from nutchpy.jobs.exchange.importing.datums import ASSUMED_DISTANCE
+from nutchpy.jobs.exchange.importing.tally import Tally
+from nutchpy.jobs.exchange.importing.trust import looks_private
+from nutchpy.jobs.inject.step import add_absent
+from nutchpy.model.datum import CrawlDatum
+from nutchpy.model.plugins import Rejected
+from nutchpy.model.status import REDIRECTS
+from nutchpy.model.urls import host_of
+from nutchpy.plugins.urlrules.linkpolicy import LinkPolicy
+from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
+from nutchpy.storage.chunks import FetchWriter
+from nutchpy.storage.crawldb import datums
+from nutchpy.storage.fetchlist import write_lists
+from nutchpy.storage.records import Staging
+from nutchpy.storage.schemas import DATUM
+from nutchpy.storage.segment import FETCH, Drafts, Segment, scan_part
+from nutchpy.storage.sql import listed
+from nutchpy.storage.table import Transaction
+
+_BATCH_BYTES = 16 << 20
+_BATCH_ROWS = 2000
+_NOT_MODIFIED = 304
+
+
+class SegmentBuilder:
+    def __init__(self, ctx: Context, update: Transaction, tally: Tally) -> None:
+        self._ctx = ctx
+        self._update = update
+        self._tally = tally
+        self._now = ctx.now()
+        self._private = PrivateNetworks(ctx.settings)
+        self._follow = LinkPolicy(ctx.plugins, None).redirect
+
+    def build(self, drafts: Drafts, captures: Iterable[Capture]) -> Segment | None:
+        """The draft, if there is anything to put in it. Its URLs are added to the crawldb."""
+        sql, draft = self._update.sql, drafts.start()
+        drafts.describe(draft, [], self._now)
+        writer, entries = FetchWriter(draft), Staging(sql.scratch / "entries", DATUM)
+        for batch in _batches(self._admitted(captures)):
+            urls = listed({capture.url for capture in batch})
+            known = {d.url: d for d in datums(sql, f"{self._update.scan()} WHERE url IN {urls}")}
+            stored = f"{scan_part(FETCH, [draft])} WHERE url IN {urls}"
+            _separate(batch, set(sql.all(f"SELECT url, fetch_time FROM {stored}")))
+            for capture in batch:
+                entry = self._entry(capture, known.get(capture.url))
+                fetched = self._fetched(entry, capture)
+                entries.add(entry)
+                writer.add(fetched.record, fetched.content)
+            writer.flush()
+        if not entries.count:
+            return None
+        self._tally.counts["warc_responses"] = entries.count
+        each_once = f"(SELECT DISTINCT ON (url) * FROM {entries.finish()})"
+        with draft.editing() as state:
+            state.lists, state.finished = write_lists(sql, draft, each_once), [0]
+        add_absent(self._update, each_once)
+        return draft
+
+    def _admitted(self, captures: Iterable[Capture]) -> Iterator[Capture]:
+        policy = self._ctx.plugins.shared(UrlPolicy)
+        for capture in captures:
+            url = policy.normalize(without_userinfo(capture.url), "inject")
+            if isinstance(url, Rejected):
+                self._tally.reject(capture.place, f"{capture.url[:100]!r}: {url.detail}")
+            elif url.endswith("/robots.txt") and urlsplit(url).path == "/robots.txt":
+                self._tally.counts["skipped_robots_txt"] += 1
+            elif capture.response.code == _NOT_MODIFIED:
+                self._tally.counts["skipped_revisits"] += 1
+            else:
+                capture.url, capture.time = url, min(capture.time, self._now)
+                yield capture
+
+    def _entry(self, capture: Capture, known: CrawlDatum | None) -> CrawlDatum:
+        if known:
+            return replace(known, segment=None)
+        return CrawlDatum(
+            capture.url,
+            fetch_time=capture.time,
+            interval=self._ctx.settings[INTERVAL_DEFAULT],
+            score=self._ctx.settings[SCORE_INJECTED],
+            distance=ASSUMED_DISTANCE,
+            trusted=self._is_private(capture),
+        )
+
+    def _is_private(self, capture: Capture) -> bool:
+        return looks_private(capture.response.address or host_of(capture.url), self._private)
+
+    def _fetched(self, entry: CrawlDatum, capture: Capture) -> Fetched:
+        capture.response.private = self._is_private(capture)
+        fetched = answered(entry, capture.time, capture.response, conditional=False).fetched
+        record = fetched.record
+        if record.status in REDIRECTS:
+            target = redirects.admit(record.url, record.protocol_message, self._follow)
+            if isinstance(target, Rejected):
+                record.reason = f"redirect not followed: {target.reason}"
+            else:
+                record.redirect_to = target
+                record.redirect_repr = redirects.next_hop(record, target).repr_url
+        return fetched
+
+
+def _separate(batch: list[Capture], taken: set[tuple[str, int]]) -> None:
+    """A fetch is known by its URL and time. Of two in one second, the later one is newer."""
+    for capture in batch:
+        while (capture.url, capture.time) in taken:
+            capture.time += 1
+        taken.add((capture.url, capture.time))
+
+
+def _batches(captures: Iterable[Capture]) -> Iterator[list[Capture]]:
+    batch, size = [], 0
+    for capture in captures:
+        batch.append(capture)
+        size += len(capture.response.body)
+        if size >= _BATCH_BYTES or len(batch) >= _BATCH_ROWS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,203 @@
+"""Choose the URLs to fetch next, and make segments of them."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nutchpy.config.options import generate as options
+from nutchpy.config.options.db import INTERVAL_MAX
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.generate.allotment import Allotment
+from nutchpy.jobs.generate.candidates import NOT_DUE, WAITING, Candidates, DueTest, judging_columns
+from nutchpy.jobs.shared.domains import with_domain
+from nutchpy.model.datum import DAY
+from nutchpy.model.javatext import java_date
+from nutchpy.model.layouts import GENERATE_TIME
+from nutchpy.model.plugins import Rejected
+from nutchpy.model.scope import CrawlScope
+from nutchpy.model.urls import domain_of, host_of
+from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
+from nutchpy.storage.crawldb import CrawlDb, crawl_scope
+from nutchpy.storage.fetchlist import write_lists
+from nutchpy.storage.hostdelays import write_delays
+from nutchpy.storage.pending import pending_segments
+from nutchpy.storage.segment import GENERATE, Drafts, Segment, drafting, scan_part
+from nutchpy.storage.table import Transaction
+
+_FILTERED = "url_filters_rejected_total"
+_OVERFLOW = "urls_skipped_per_host_overflow_total"
+_LEFT_OVER = "left_for_later_rounds_total"
+
+
+@dataclass(frozen=True)
+class Selection:
+    top_n: int | None = None
+    fetchers: int | None = None
+    max_segments: int = 1
+    add_days: float = 0
+    force: bool = False
+    filter: bool = True
+    normalize: bool = True
+    # See DueTest.
+    refetch_through: str | None = None
+    condition: str | None = None
+    # Replaces `generate.max.count` for these hosts.
+    host_caps: Mapping[str, int] = field(default_factory=dict)
+    # Replaces `fetcher.server.delay` for these hosts.
+    host_delays: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Generated:
+    segments: list[Path]
+    counts: Counter[str]
+    why_none: str = ""
+
+
+def generate(
+    ctx: Context, crawldb: Path, segments: Path, selection: Selection | None = None
+) -> Generated:
+    """Make up to `selection.max_segments` segments in the folder `segments`."""
+    selection = selection or Selection()
+    db, now = CrawlDb(crawldb), ctx.now()
+    db.snapshot()
+    ctx.plugins.shared(UrlPolicy)
+    with drafting(segments) as drafts:
+        with db.writing(ctx.settings, ctx.engine) as update:
+            pending = pending_segments(db.path, update.meta, segments)
+            test = _due_test(ctx, update, selection, pending, now)
+            candidates = Candidates(ctx, update.sql, update.files, judging_columns(ctx, test))
+            scope = crawl_scope(update.sql, update)
+            allotment, counts = _allot(ctx, update, candidates, selection, scope)
+            if not allotment.sizes:
+                return Generated([], counts, _why_none(update, counts, pending, now))
+            drafted = _draft(ctx, update, drafts, allotment, selection, scope, now)
+            paths = [*(segment.path for segment in pending), *(segments / n for n in drafted)]
+            here = db.path.resolve()
+            update.meta["pending"] = [os.path.relpath(path.resolve(), here) for path in paths]
+        # The crawldb names them first: a named segment that never appears does no harm.
+        published = [drafts.publish(draft, name).path for name, draft in drafted.items()]
+    return Generated(published, counts)
+
+
+def _due_test(
+    ctx: Context, update: Transaction, selection: Selection, pending: list[Segment], now: int
+) -> DueTest:
+    moment = now + round(selection.add_days * DAY)
+    expiry = moment - ctx.settings[options.GEN_DELAY]
+    fresh = [s for s in pending if not selection.force and s.state().generated > expiry]
+    return DueTest(
+        moment,
+        scan_part(GENERATE, fresh) if fresh else None,
+        selection.refetch_through,
+        selection.condition,
+        update.meta.get("resting_hosts", ()),
+    )
+
+
+def _allot(
+    ctx: Context,
+    update: Transaction,
+    candidates: Candidates,
+    selection: Selection,
+    scope: CrawlScope | None,
+) -> tuple[Allotment, Counter[str]]:
+    policy, cap = ctx.plugins.shared(UrlPolicy), ctx.settings[options.MAX_COUNT] or None
+    by_domain = ctx.settings[options.COUNT_MODE] == "domain"
+    top_n, caps = selection.top_n, selection.host_caps
+    allotment = Allotment(
+        update.sql.scratch, selection.max_segments, top_n, lambda group: caps.get(group, cap)
+    )
+    counts = candidates.rejected.copy()
+    expected = top_n and top_n * selection.max_segments
+    dropped = overflowed = 0
+    for url, host in candidates.best_first(expected, allotment.full_hosts):
+        rejected = policy.check(url) if selection.filter else None
+        if rejected or (scope and scope.check(url)):
+            counts[_FILTERED if rejected else "out_of_scope_total"] += 1
+            dropped += 1
+            continue
+        group = host
+        if cap or caps:
+            normalized = (
+                policy.normalize(url, "generate_host_count") if selection.normalize else url
+            )
+            group = host if isinstance(normalized, Rejected) else host_of(normalized)
+            group = domain_of(group) if by_domain else group
+        overflowed += not allotment.add(url, host, group)
+        if allotment.is_full:
+            break
+    counts["selected_total"] = sum(allotment.sizes)
+    unchosen = candidates.count - dropped - counts["selected_total"]
+    counts[_OVERFLOW] = overflowed if allotment.is_full else unchosen
+    counts[_LEFT_OVER] = unchosen - counts[_OVERFLOW]
+    counts["hosts_affected_per_host_overflow_total"] = allotment.groups_overflowing
+    return allotment, +counts
+
+
+def _draft(
+    ctx: Context,
+    update: Transaction,
+    drafts: Drafts,
+    allotment: Allotment,
+    selection: Selection,
+    scope: CrawlScope | None,
+    now: int,
+) -> dict[str, Segment]:
+    """The new segments by name, not yet in their folder."""
+    sql, longest = update.sql, ctx.settings[INTERVAL_MAX]
+    sql.keep(
+        "listed",
+        f"""SELECT * REPLACE (
+                if("interval" > {longest}, {int(0.9 * longest)}, "interval") AS "interval",
+                map_concat(map {{'{GENERATE_TIME}': '{now}'}}, metadata,
+                           map {{'{GENERATE_TIME}': '{now}'}}) AS metadata)
+            FROM {update.scan()} JOIN {allotment.chosen()} USING (url)""",
+    )
+    lists = selection.fetchers or (1 if ctx.engine.is_local else ctx.engine.slots)
+    by_domain = lists > 1 and ctx.settings[options.PARTITION_MODE] != "byHost"
+    source = with_domain(sql, "listed") if by_domain else "listed"
+    drafted = {}
+    for number in range(len(allotment.sizes)):
+        draft = drafts.start()
+        rows = f"(FROM {source} WHERE number = {number})"
+        files = write_lists(sql, draft, rows, lists, "domain" if by_domain else "host")
+        write_delays(draft, selection.host_delays)
+        drafts.describe(draft, files, now, scope)
+        name = drafts.next_name(now, update.meta.get("last_segment", ""))
+        update.meta["last_segment"] = name
+        drafted[name] = draft
+    if ctx.settings[options.UPDATE_CRAWLDB]:
+        update.update("SELECT url, metadata FROM listed", "metadata")
+    return drafted
+
+
+def _why_none(update: Transaction, counts: Counter[str], pending: list[Segment], now: int) -> str:
+    reasons = []
+    for name, count in sorted(counts.items()):
+        if name == NOT_DUE:
+            first = update.sql.value(
+                f"SELECT min(fetch_time) FILTER (fetch_time > {now}) FROM {update.scan()}"
+            )
+            when = f" (the first is due {java_date(first)})" if first else ""
+            reasons.append(f"{count} not due yet{when}")
+        elif name == WAITING:
+            names = ", ".join(segment.name for segment in pending)
+            reasons.append(f"{count} in segments that wait for updatedb ({names}; or use -force)")
+        elif name in _CAUSES:
+            reasons.append(f"{count} {_CAUSES[name]}")
+    return "; ".join(reasons) or "the crawldb is empty"
+
+
+_CAUSES = {
+    _FILTERED: "rejected by the URL filters",
+    _OVERFLOW: f"over {options.MAX_COUNT.name}",
+    "out_of_scope_total": "outside the crawl's -scope",
+    "expr_rejected_total": "rejected by -expr",
+    "status_rejected_total": f"rejected by {options.RESTRICT_STATUS.name}",
+    "score_too_low_total": f"below {options.MIN_SCORE.name}",
+    "interval_rejected_total": f"above {options.MIN_INTERVAL.name}",
+    "distance_rejected_total": f"beyond {options.MAX_DISTANCE.name}",
+}

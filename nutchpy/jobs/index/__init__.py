@@ -1,0 +1,5 @@
+"""Keeping the local index and outside search servers in line with a crawl."""
+
+from nutchpy.jobs.index.step import clean, index
+
+__all__ = ["clean", "index"]

@@ -1,0 +1,111 @@
+"""Sending changes to an IndexWriter, with a ledger of what it has been given."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+
+from nutchpy.engine.batches import map_batches
+from nutchpy.errors import ConfigError
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.index.changes import stage_versions
+from nutchpy.jobs.index.documents import PageTask, Tally
+from nutchpy.model.document import Document, IndexWriter
+from nutchpy.plugins.writers.configured import ConfiguredWriters
+from nutchpy.plugins.writers.local import LocalWriter
+from nutchpy.storage.spooling import spool, unspool
+from nutchpy.storage.table import Table, Transaction
+
+T = TypeVar("T")
+
+TASK_BYTES = 1 << 20
+_LEDGER = pa.schema({"url": pa.string(), "version": pa.int64()})
+_DELETED = -1
+
+
+@dataclass(frozen=True)
+class Destination:
+    plugin_id: str
+    name: str  # the plugin's id, numbered from its second writer on
+    writer: IndexWriter
+
+
+def destinations(ctx: Context, params: Mapping[str, str]) -> list[Destination]:
+    """Every enabled writer but the local index's. Their settings are checked; none is opened."""
+    found = []
+    for plugin in ctx.plugins.enabled("writers"):
+        made = ctx.plugins.instance(plugin)
+        if isinstance(made, LocalWriter):
+            continue
+        writers = made.writers(params) if isinstance(made, ConfiguredWriters) else [made]
+        for number, writer in enumerate(writers, 1):
+            if not isinstance(writer, IndexWriter):
+                raise ConfigError(
+                    f"plugin {plugin.id} lacks part of nutchpy.model.document.IndexWriter"
+                )
+            name = plugin.id if number == 1 else f"{plugin.id}-{number}"
+            found.append(Destination(plugin.id, name, writer))
+    return found
+
+
+def ledger(crawl: Path, plugin_id: str, destination: str) -> Table:
+    """A writer cannot list what it holds, so the crawl remembers for it."""
+    name = f"{plugin_id}-{hashlib.sha256(destination.encode()).hexdigest()[:12]}"
+    return Table(crawl.absolute() / "sent" / name, "ledger of sent documents", _LEDGER)
+
+
+@dataclass(frozen=True)
+class _Spool:
+    folder: Path
+
+    def __call__(self, task: PageTask) -> tuple[Path, Tally]:
+        tally = Tally()
+        return spool(self.folder, task.documents(tally)), tally
+
+
+def send(
+    ctx: Context,
+    writer: IndexWriter,
+    update: Transaction,
+    tasks: Sequence[PageTask],
+    deleted: Iterable[str],
+) -> list[Tally]:
+    """Write and delete, and note in the ledger all that the writer took."""
+    sql, refused = update.sql, Tally()
+    tallies = [refused]
+
+    def documents() -> Iterator[Document]:
+        for path, tally in map_batches(ctx.engine, _Spool(sql.scratch.absolute()), tasks):
+            tallies.append(tally)
+            yield from unspool(path)
+
+    def delete(ids: Iterable[str]) -> Iterator[tuple[str, int]]:
+        for batch in batches(ids, writer.batch_size):
+            failed = {refusal.id: refusal.reason for refusal in writer.delete(batch)}
+            refused.failures += failed.items()
+            yield from ((url, _DELETED) for url in batch if url not in failed)
+
+    def taken() -> Iterator[tuple[str, int]]:
+        yield from delete(deleted)
+        for batch in batches(documents(), writer.batch_size):
+            failed = {refusal.id: refusal.reason for refusal in writer.write(batch)}
+            refused.failures += failed.items()
+            refused.counts["indexed_total"] -= len(failed)
+            yield from ((item.id, item.version) for item in batch if item.id not in failed)
+        yield from delete(url for tally in tallies for url in tally.dropped)
+
+    update.merge(
+        f"SELECT id AS url, version FROM {stage_versions(sql, taken())}",
+        f"""FROM old ANTI JOIN changes USING (url)
+            UNION ALL BY NAME FROM changes WHERE version <> {_DELETED}""",
+    )
+    return tallies
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, max(1, size))), [])

@@ -1,0 +1,203 @@
+"""From seed lists to a SQL view of admitted seeds, in worker processes when there are many."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from nutchpy.config.options.db import INTERVAL_DEFAULT
+from nutchpy.config.options.scoring import SCORE_INJECTED
+from nutchpy.config.setting import parse_number
+from nutchpy.engine.batches import map_batches
+from nutchpy.errors import InputError
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.inject.seedlist import SeedBlock
+from nutchpy.model.datum import CrawlDatum
+from nutchpy.model.plugins import Rejected, Scoring
+from nutchpy.plugins.normalizers.basic import CANONICAL, canonical
+from nutchpy.plugins.registry import Plugins
+from nutchpy.plugins.urlrules.urlpolicy import MALFORMED, UrlPolicy
+from nutchpy.storage.crawldb import new_datum_sql
+from nutchpy.storage.records import to_table, write_table
+from nutchpy.storage.schemas import DATUM
+from nutchpy.storage.sql import Sql, scan
+
+log = logging.getLogger(__name__)
+
+# What a seed's line, or a scoring plugin, may decide.
+SEED = pa.schema(
+    DATUM.field(name)
+    for name in ("url", "score", "interval", "fixed_interval", "metadata", "depth", "max_depth")
+)
+_MOST_WARNINGS = 100
+# Up to here, starting workers would take longer than the work.
+_SMALL_CHARACTERS = 1 << 20
+_HAS_OPTIONS = 1 << 62
+_MAX_SCORE = 1e38
+_CREDENTIALS = re.compile(r"(?<=//)[^/@\s]*@")
+
+
+@dataclass
+class _Staged:
+    path: Path
+    counts: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+
+    def warn(self, block: SeedBlock, number: int, line: str, cause: object) -> None:
+        self.counts["warnings"] += 1
+        if len(self.warnings) < _MOST_WARNINGS:
+            shown = _CREDENTIALS.sub("", line.strip().partition("\t")[0])[:200]
+            self.warnings.append(f"{block.source}:{number}: {shown}: {cause}")
+
+
+def stage_seeds(
+    ctx: Context, sql: Sql, blocks: Iterator[SeedBlock], normalize: bool, filter: bool
+) -> Counter[str]:
+    """Make the view `seeds`, with SEED's columns and one row for each admitted URL.
+
+    Counts `injected`, `unique` and `rejected.REASON`, and warns of the first bad lines.
+    """
+    counts: Counter[str] = Counter()
+    paths = []
+    for staged in _stage_all(ctx, blocks, sql.scratch.absolute(), normalize, filter):
+        for warning in staged.warnings[: max(0, _MOST_WARNINGS - counts["warnings"])]:
+            log.warning("%s", warning)
+        counts += staged.counts
+        paths.append(staged.path)
+    if (unreported := counts.pop("warnings", 0) - _MOST_WARNINGS) > 0:
+        log.warning("%d more faults in seed lines are not shown", unreported)
+    # Of lines with the same URL, the last one with options counts.
+    files = scan(paths, numbered=True)
+    ranked = f"(SELECT *, (file_index::BIGINT << 32) + place AS rank FROM {files})"
+    # Grouping hashes first takes a fraction of the memory that grouping every URL would.
+    suspects = f"SELECT hash(url) FROM {files} GROUP BY 1 HAVING count(*) > 1"
+    sql.keep(
+        "_repeats",
+        f"""SELECT url, max(rank) AS best, count(*) AS copies FROM {ranked}
+            WHERE hash(url) IN ({suspects}) GROUP BY url""",
+    )
+    sql.view(
+        "seeds",
+        f"""(SELECT {", ".join(f'"{name}"' for name in SEED.names)}
+             FROM {ranked} LEFT JOIN _repeats USING (url) WHERE rank = coalesce(best, rank))""",
+    )
+    surplus = sql.value("SELECT coalesce(sum(copies - 1), 0) FROM _repeats")
+    counts["unique"] = counts["injected"] - surplus
+    return counts
+
+
+def require_some(seeds: Sequence[str], counts: Counter[str]) -> None:
+    if not counts["injected"]:
+        reasons = [
+            f"{count} rejected by {name.removeprefix('rejected.')}"
+            for name, count in counts.most_common(3)
+            if count
+        ]
+        cause = ", ".join(reasons) or "expected a URL on each line"
+        named = _CREDENTIALS.sub("", ", ".join(seeds))
+        raise InputError(f"{named}: no usable seed ({cause})")
+
+
+def seed_datum_sql(now: int, trusted: bool) -> str:
+    """A select list that makes a new crawldb row out of a row of `seeds`."""
+    given = {name: f'"{name}"' for name in SEED.names}
+    return new_datum_sql(**given, fetch_time=str(now), distance="0", trusted=str(trusted))
+
+
+def _stage_all(
+    ctx: Context, blocks: Iterator[SeedBlock], folder: Path, normalize: bool, filter: bool
+) -> Iterator[_Staged]:
+    stage = partial(_stage, ctx.plugins, normalize, filter)
+    tasks = ((block, folder / f"seeds-{number}.parquet") for number, block in enumerate(blocks))
+    characters = 0
+    for task in tasks:
+        yield stage(task)
+        characters += len(task[0].text)
+        if characters > _SMALL_CHARACTERS:
+            break
+    yield from map_batches(ctx.engine, stage, tasks)
+
+
+def _stage(
+    plugins: Plugins, normalize: bool, filter: bool, task: tuple[SeedBlock, Path]
+) -> _Staged:
+    block, path = task
+    staged = _Staged(path)
+    scoring = [p for p in plugins.instances("scoring") if type(p).injected is not Scoring.injected]
+    interval, score = plugins.settings[INTERVAL_DEFAULT], plugins.settings[SCORE_INJECTED]
+    # Seeds that nothing sets apart share the first datum, which saves building millions.
+    datums = [CrawlDatum("", interval=interval, score=score)]
+    urls, choices, ranks = [], [], []
+    for number, url, cells in _admitted(plugins, block, staged, normalize, filter):
+        urls.append(url)
+        ranks.append(number + _HAS_OPTIONS if cells else number)
+        if not cells and not scoring:
+            choices.append(0)
+            continue
+        choices.append(len(datums))
+        datums.append(datum := CrawlDatum(url, interval=interval, score=score))
+        for cell in cells:
+            try:
+                _apply_option(datum, cell)
+            except ValueError as error:
+                staged.warn(block, number, url, f"ignored {cell[:80]!r}: {error}")
+        for plugin in scoring:
+            plugin.injected(datum)
+    staged.counts["injected"] = len(urls)
+    table = to_table(datums, SEED).take(pa.array(choices, pa.int32()))
+    table = table.set_column(0, "url", pa.array(urls, pa.string()))
+    write_table(path, table.append_column("place", pa.array(ranks, pa.int64())))
+    return staged
+
+
+def _admitted(
+    plugins: Plugins, block: SeedBlock, staged: _Staged, normalize: bool, filter: bool
+) -> Iterator[tuple[int, str, list[str]]]:
+    """The line number, URL and other cells of each seed that passes."""
+    policy = plugins.shared(UrlPolicy)
+    is_validated = normalize and "urlnormalizer-basic" in policy.normalizer_ids("inject")
+    for number, line in block.lines():
+        try:
+            if not (seed := block.read(line)):
+                continue
+            written, cells = seed
+            valid = is_validated or _is_valid(written)
+            url = policy.admit(written, "inject", normalize, filter) if valid else MALFORMED
+        except ValueError as error:
+            url = Rejected(MALFORMED.reason, str(error))
+        if isinstance(url, str):
+            yield number, url, cells
+        else:
+            staged.counts[f"rejected.{url.reason}"] += 1
+            cause = url.detail if url.reason == MALFORMED.reason else f"rejected by {url.reason}"
+            staged.warn(block, number, line, cause)
+
+
+def _is_valid(url: str) -> bool:
+    try:
+        return bool(CANONICAL.fullmatch(url) or canonical(url))
+    except ValueError:
+        return False
+
+
+def _apply_option(datum: CrawlDatum, cell: str) -> None:
+    key, equals, value = (part.strip() for part in cell.partition("="))
+    if not equals or not key or key.startswith("#"):
+        return
+    match key.lower():
+        case "nutch.score":
+            if abs(score := parse_number(value)) > _MAX_SCORE:
+                raise ValueError(f"expected at most {_MAX_SCORE}")
+            datum.score = score
+        case "nutch.fetchinterval":
+            seconds = INTERVAL_DEFAULT.parse(value)
+            datum.interval = datum.fixed_interval or seconds
+        case "nutch.fetchinterval.fixed":
+            datum.interval = datum.fixed_interval = INTERVAL_DEFAULT.parse(value)
+        case _:
+            datum.metadata[key] = value

@@ -1,0 +1,1 @@
+"""Checking, repairing, pruning and merging what a crawl stores."""

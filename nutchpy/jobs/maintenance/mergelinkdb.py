@@ -1,0 +1,65 @@
+"""Merge linkdbs: each URL gets the inlinks that it has in any of them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.invertlinks import capped_inlinks
+from nutchpy.jobs.maintenance.mergetargets import absorbed_by_any, all_rows, merging_into, present
+from nutchpy.jobs.shared.screening import screen_urls
+from nutchpy.storage.linkdb import LinkDb
+from nutchpy.storage.table import Transaction
+
+
+def mergelinkdb(
+    ctx: Context,
+    out: Path,
+    linkdbs: Sequence[Path],
+    *,
+    normalize: bool = False,
+    filter: bool = False,
+) -> Counter[str]:
+    """`out` is new, or one of `linkdbs`. `normalize` and `filter` apply to both ends of a link."""
+    inputs = present(map(LinkDb, linkdbs))
+    with merging_into(LinkDb(out), inputs) as path:
+        target = LinkDb(path)
+        with target.writing(ctx.settings, ctx.engine, create=True) as update:
+            links = all_rows(db.snapshot() for db in inputs)
+            counts = _merge_links(ctx, update, links, normalize, filter)
+            # Taken under the lock: a page's time must not be newer than its links.
+            sources = [db.sources.snapshot() for db in inputs if db.sources.exists()]
+        if sources:
+            with target.sources.writing(ctx.settings, ctx.engine, create=True) as update:
+                update.merge(
+                    f"FROM {all_rows(sources)}",
+                    """SELECT url, max(fetch_time) AS fetch_time
+                       FROM (FROM old UNION ALL BY NAME FROM changes) GROUP BY url""",
+                )
+                update.meta["absorbed"] = absorbed_by_any([update.before, *sources])
+    return counts
+
+
+def _merge_links(
+    ctx: Context, update: Transaction, links: str, normalize: bool, filter: bool
+) -> Counter[str]:
+    sql = update.sql
+    ends = f"SELECT url FROM {links} UNION SELECT from_url FROM {links}"
+    sql.view("verdicts", screen_urls(ctx, sql, ends, "linkdb", normalize=normalize, filter=filter))
+    sql.view(
+        "judged",
+        f"""(SELECT coalesce(target.new_url, link.url) AS url, anchor,
+                    coalesce(source.new_url, from_url) AS from_url,
+                    coalesce(target.reason, source.reason) AS reason
+             FROM {links} link LEFT JOIN verdicts target ON target.url = link.url
+             LEFT JOIN verdicts source ON source.url = from_url)""",
+    )
+    label = "coalesce('dropped.' || reason, 'links_read')"
+    counts = Counter(dict(sql.all(f"SELECT {label}, count(*) FROM judged GROUP BY 1")))
+    update.merge(
+        "SELECT url, from_url, anchor FROM judged WHERE reason IS NULL",
+        capped_inlinks(ctx, "SELECT DISTINCT * FROM changes"),
+        range(len(update.parts)),
+    )
+    counts["links"] = sum(part.file.rows for part in update.parts)
+    return +counts

@@ -1,0 +1,136 @@
+"""Free what newer fetches have replaced.
+
+The order makes a kill harmless: a gathered segment is noted as applied, then published, then named
+by the crawldb's rows, and only then do the originals go.
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import duckdb
+
+from nutchpy.errors import LockedError, StorageError
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.crawl import crawl_lock
+from nutchpy.jobs.maintenance.prunesurvey import Holding, Survey, survey
+from nutchpy.jobs.reports.changes import changed_rows
+from nutchpy.jobs.shared.view import PRUNED_ROUNDS, CrawlView, open_view, require_crawl
+from nutchpy.storage.copying import copy_fetches
+from nutchpy.storage.crawldb import CrawlDb
+from nutchpy.storage.layout import CrawlFolder
+from nutchpy.storage.linkdb import LinkDb
+from nutchpy.storage.previous import previous_texts, save_previous
+from nutchpy.storage.segment import NAME_FORMAT, Drafts, Segment, drafting
+from nutchpy.storage.sql import listed, open_sql, quote, scan, sql_budget
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Pruned:
+    deleted: list[str]  # segments that held nothing in use
+    gathered: list[str]  # segments whose copies in use went into a new one
+    counts: Counter[str]
+
+
+def prune(ctx: Context, crawl: Path, dry_run: bool = False) -> Pruned:
+    """In a dry run, `bytes_freed` is an estimate."""
+    folder = CrawlFolder(crawl)
+    require_crawl(folder)
+    with crawl_lock(crawl), open_sql(sql_budget(ctx.settings, 2)) as sql:
+        if dry_run:
+            found = survey(open_view(sql, crawl))
+            return _outcome(found, sum(holding.needed_bytes for holding in found.to_gather))
+        with drafting(folder.segments) as drafts:
+            view = open_view(sql, crawl)
+            found, written = survey(view), 0
+            if found.dead or found.to_gather:
+                _keep_history(ctx, view)
+            # First, so that a full disk has room for the rest.
+            _delete(found.dead)
+            if found.to_gather:
+                written = _gather(ctx, view, found, drafts)
+                _delete(found.to_gather)
+            _forget(ctx, folder, [*found.dead, *found.to_gather])
+            return _outcome(found, written)
+
+
+def _outcome(found: Survey, written: int) -> Pruned:
+    counts = Counter(
+        segments_deleted=len(found.dead),
+        segments_gathered=len(found.to_gather),
+        pages_moved=sum(holding.needed for holding in found.to_gather),
+        bytes_freed=sum(holding.size for holding in (*found.dead, *found.to_gather)) - written,
+    )
+    names = ([holding.segment.name for holding in held] for held in (found.dead, found.to_gather))
+    return Pruned(next(names), next(names), counts)
+
+
+def _keep_history(ctx: Context, view: CrawlView) -> None:
+    """Save what `status` and `changes -diff` would lose with the segments."""
+    sql, folder = view.sql, view.folder
+    sql.keep("changed", f"FROM {changed_rows(view, view.last_run_time())}")
+    rounds = [asdict(row) for row in view.rounds if not row.waits_for]
+    try:
+        save_previous(sql, folder, previous_texts(sql, folder, "changed", view.segments))
+        with CrawlDb(folder.crawldb).writing(ctx.settings, ctx.engine) as update:
+            update.meta[PRUNED_ROUNDS] = rounds
+    except LockedError:
+        raise
+    except (OSError, duckdb.IOException, StorageError) as error:
+        # A full disk must not stop the command that makes room.
+        log.warning("the last run's diffs and round counts are not kept: %s", error)
+
+
+def _delete(holdings: Sequence[Holding]) -> None:
+    for holding in holdings:
+        with holding.segment.locked():
+            if holding.segment.state() != holding.state:
+                raise LockedError(f"{holding.segment.path}: changed meanwhile; run `prune` again")
+            holding.segment.delete()
+
+
+def _gather(ctx: Context, view: CrawlView, found: Survey, drafts: Drafts) -> int:
+    """Returns the size of the new segment."""
+    sql, draft, name = view.sql, drafts.start(), _name_before(view.segments)
+    numbers = listed(number for holding in found.to_gather for number in holding.sources)
+    moved = sql.scratch / "moved.parquet"
+    sql.copy(f"FROM needed WHERE source IN {numbers}", moved)
+    drafts.describe(draft, [], ctx.now())
+    copy_fetches(sql, found.sources, scan([moved]), draft)
+    state = draft.state()
+    if all(holding.inverted for holding in found.to_gather):
+        with LinkDb(view.folder.linkdb).sources.writing(ctx.settings, ctx.engine) as sources:
+            sources.meta["absorbed"][state.id] = len(state.chunks)
+    db = CrawlDb(view.folder.crawldb)
+    with db.writing(ctx.settings, ctx.engine) as update:
+        update.meta.setdefault("absorbed", {})[state.id] = len(state.chunks)
+    drafts.publish(draft, name)
+    with db.writing(ctx.settings, ctx.engine) as update:
+        copies = f"(SELECT url, fetch_time AS copy_time FROM {scan([moved])})"
+        rows = f"{update.scan()} SEMI JOIN {copies} USING (url, copy_time)"
+        update.update(f"SELECT url, {quote(name)} AS segment FROM {rows}", "segment")
+    return sum(file.size for chunk in state.chunks for file in chunk.values())
+
+
+def _name_before(segments: Sequence[Segment]) -> str:
+    """Scripts take the last name for the newest round, and `crawl` counts the later names."""
+    earliest = datetime.now()
+    for segment in segments:
+        with suppress(ValueError):
+            earliest = min(earliest, datetime.strptime(segment.name[:14], NAME_FORMAT))
+    return (earliest - timedelta(seconds=1)).strftime(NAME_FORMAT)
+
+
+def _forget(ctx: Context, folder: CrawlFolder, deleted: Sequence[Holding]) -> None:
+    """Drop the segments' ids from the manifests, which would otherwise grow for ever."""
+    for table in (CrawlDb(folder.crawldb), LinkDb(folder.linkdb).sources):
+        if deleted and table.exists():
+            with table.writing(ctx.settings, ctx.engine) as update:
+                for holding in deleted:
+                    update.meta["absorbed"].pop(holding.state.id, None)

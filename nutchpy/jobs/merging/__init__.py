@@ -1,1 +1,0 @@
-"""Making one crawldb, linkdb or segment out of several."""

@@ -1,0 +1,193 @@
+"""Turning one fetched page into the rows that a segment stores for it."""
+
+import hashlib
+from dataclasses import dataclass
+
+import xxhash
+
+from nutchpy.config.options import db, index, parse, parsers, scoring, urls
+from nutchpy.config.setting import Setting
+from nutchpy.config.settings import Settings
+from nutchpy.fetching.redirects import choose_repr
+from nutchpy.model.content import Content, NoParserError, Parse, ParseError, header
+from nutchpy.model.datum import FetchRecord
+from nutchpy.model.parsed import ParseData, ParseRecord, ParseText
+from nutchpy.model.plugins import LinkScores, Rejected, Scoring, Signature
+from nutchpy.model.scope import CrawlScope
+from nutchpy.plugins.parsers.dispatch import ParserSet
+from nutchpy.plugins.registry import Plugins
+from nutchpy.plugins.urlrules.linkpolicy import LinkPolicy
+
+# A meta refresh that waits less than this is a temporary redirect.
+_TEMPORARY_REFRESH_SECONDS = 5
+_RULE_PLUGINS = ("parsers", "normalizers", "urlfilters", "scoring")
+_RULE_SETTINGS = (
+    *(
+        item
+        for topic in (urls, parsers)
+        for item in vars(topic).values()
+        if isinstance(item, Setting)
+    ),
+    parse.SIGNATURE_CLASS,
+    scoring.DEPTH_MAX,
+    db.PARSEMETA_TO_CRAWLDB,
+)
+
+
+@dataclass(frozen=True)
+class LinkRules:
+    """How a segment's outlinks are judged. Call it through `Plugins.shared` for a PageParser."""
+
+    scope: CrawlScope | None
+    normalize: bool
+    filter: bool
+
+    @classmethod
+    def of(
+        cls,
+        settings: Settings,
+        scope: CrawlScope | None,
+        normalize: bool = True,
+        filter: bool = True,
+    ) -> "LinkRules":
+        return cls(
+            scope,
+            normalize and settings[parse.NORMALIZE_OUTLINKS],
+            filter and settings[parse.FILTER_OUTLINKS],
+        )
+
+    def __call__(self, plugins: Plugins) -> "PageParser":
+        return PageParser(plugins, self)
+
+    def digest(self, plugins: Plugins) -> str:
+        """Changes with anything that could give the same bytes another parse.
+
+        A page stored under other rules is fetched and parsed in full, even if it has not changed.
+        """
+        settings = plugins.settings
+        scope = self.scope and (self.scope.mode, sorted(self.scope.roots))
+        facts: list[object] = [scope, self.normalize, self.filter]
+        facts += [plugin.id for kind in _RULE_PLUGINS for plugin in plugins.enabled(kind)]
+        facts += sorted(settings.with_prefix("parser.fields.").items())
+        for setting in _RULE_SETTINGS:
+            # Leaving defaults out lets a release add settings without a full recrawl.
+            if (value := settings[setting]) != setting.parse(setting.default):
+                facts.append((setting.name, value))
+            if setting.name.endswith(".file") and (file := settings.find_file(str(value))):
+                facts += [line for _, line in file.lines()]
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
+
+
+@dataclass(slots=True)
+class ParsedPage:
+    record: ParseRecord
+    data: ParseData | None = None
+    text: ParseText | None = None
+
+
+class PageParser:
+    def __init__(self, plugins: Plugins, rules: LinkRules) -> None:
+        settings = plugins.settings
+        self._parsers = plugins.shared(ParserSet)
+        self._links = LinkPolicy(plugins, rules.scope, rules.normalize, rules.filter)
+        self._signature: Signature = plugins.chosen("signatures", parse.SIGNATURE_CLASS)
+        self._scorings: list[Scoring] = plugins.instances("scoring")
+        self._copied_keys = settings[db.PARSEMETA_TO_CRAWLDB]
+        self._inherited_keys = settings[index.URLMETA_TAGS]
+        self.rules_digest = rules.digest(plugins)
+
+    def parse(
+        self, fetched: FetchRecord, content: Content, failure: str | None = None
+    ) -> ParsedPage:
+        """`failure` says how an earlier try at this page ended; it is not tried again."""
+        record = ParseRecord(fetched.url, fetched.fetch_time, body_hash=_body_hash(content))
+        same = (record.body_hash, self.rules_digest) == (fetched.body_hash, fetched.parse_rules)
+        if same and fetched.segment:
+            record.unchanged, record.signature = True, fetched.signature
+            return ParsedPage(record)
+        found = self._read(content, record, failure)
+        record.noindex, record.content_type = found.noindex, found.content_type or None
+        keys = (key for key in self._copied_keys if found.metadata.get(key))
+        record.metadata = {key: found.metadata[key][0] for key in keys}
+        data = ParseData(
+            fetched.url,
+            fetched.fetch_time,
+            record.error,
+            found.title,
+            found.content_type or content.content_type,
+            len(content.body),
+            content.truncated,
+            record.signature,
+            fetched.score,
+            found.noindex,
+            found.noarchive,
+            found.refresh_url,
+            found.refresh_seconds,
+            content.headers,
+            found.metadata,
+        )
+        self._follow_links(fetched, found, record, data)
+        return ParsedPage(record, data, ParseText(fetched.url, fetched.fetch_time, found.text))
+
+    def _read(self, content: Content, record: ParseRecord, failure: str | None) -> Parse:
+        """Parse, noting the signature and any error. A failure leaves `parse_rules` unset."""
+        found = Parse()
+        try:
+            if failure:
+                raise ParseError(failure)
+            found = self._parsers.parse(content)
+        except NoParserError as error:
+            record.error, record.parse_rules = str(error), self.rules_digest
+            return found
+        except ParseError as error:
+            record.error = str(error)
+        else:
+            record.parse_rules = self.rules_digest
+        if not (record.error and content.truncated):
+            record.signature = self._signature.digest(content, found)
+        return found
+
+    def _follow_links(
+        self, fetched: FetchRecord, found: Parse, record: ParseRecord, data: ParseData
+    ) -> None:
+        kept = self._links.outlinks(fetched.url, found.outlinks, fetched.distance)
+        dropped = kept.dropped
+        links = LinkScores(kept.urls, [0.0] * len(kept.urls), len(found.outlinks))
+        for plugin in self._scorings:
+            plugin.distribute(fetched, links)
+        if links.stopped:
+            dropped |= dict.fromkeys(kept.urls, links.stopped.reason)
+        else:
+            record.link_urls, record.link_scores = links.urls, links.scores
+        record.link_depth, record.link_max_depth = links.depth, links.max_depth
+        inherited = (key for key in self._inherited_keys if key in fetched.metadata)
+        record.link_metadata = {key: fetched.metadata[key] for key in inherited}
+        if found.skipped_links:
+            followed = set(kept.urls)
+            for link, reason in found.skipped_links:
+                if (url := self._links.check(link)) not in followed:
+                    dropped.setdefault(link if isinstance(url, Rejected) else url, reason)
+        if found.refresh_url:
+            self._follow_refresh(fetched, found, record, dropped)
+        data.outlink_urls, data.outlink_anchors = kept.urls, kept.anchors
+        data.dropped_urls, data.dropped_reasons = list(dropped), list(dropped.values())
+
+    def _follow_refresh(
+        self, fetched: FetchRecord, found: Parse, record: ParseRecord, dropped: dict[str, str]
+    ) -> None:
+        assert found.refresh_url
+        target = self._links.redirect(fetched.url, found.refresh_url)
+        if isinstance(target, Rejected):
+            dropped[found.refresh_url] = target.reason
+            return
+        temporary = found.refresh_seconds < _TEMPORARY_REFRESH_SECONDS
+        record.refresh_to = target
+        record.refresh_repr = choose_repr(fetched.repr_url or fetched.url, target, temporary)
+
+
+def _body_hash(content: Content) -> str:
+    """Covers the headers that change how a body is read."""
+    robots = [value for name, value in content.headers if name.lower() == "x-robots-tag"]
+    digest = xxhash.xxh3_64(repr((header(content.headers, "content-type"), robots)).encode())
+    digest.update(content.body)
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Questions about a stored crawl. Nothing here changes it."""

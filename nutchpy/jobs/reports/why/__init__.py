@@ -1,0 +1,1 @@
+"""`why`: what a crawl did with one URL, and for what reason."""

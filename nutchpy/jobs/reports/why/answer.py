@@ -1,0 +1,139 @@
+"""What a crawl did with one URL and why, from what is stored. Times are epoch milliseconds."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nutchpy.config.loading import load_settings
+from nutchpy.config.settings import Settings
+from nutchpy.errors import InputError
+from nutchpy.fetching.addresses import without_userinfo
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.inject.seedlist import SeedBlock
+from nutchpy.jobs.reports.why.findings import Finding
+from nutchpy.jobs.reports.why.indexed import explain_indexing
+from nutchpy.jobs.reports.why.known import explain_known, waiting_in
+from nutchpy.jobs.reports.why.unknown import explain_unknown
+from nutchpy.jobs.shared.view import CrawlView, read_crawl
+from nutchpy.model.datum import CrawlDatum
+from nutchpy.model.status import ProtocolStatus, Status
+from nutchpy.plugins.registry import Plugins
+from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
+from nutchpy.storage.crawldb import datums
+from nutchpy.storage.layout import CrawlFolder
+from nutchpy.storage.sql import quote
+
+MAX_URL_LENGTH = 65_536
+MAX_CHAIN = 100
+_CRAWL_SETTINGS = "crawl-tool.xml"
+
+
+@dataclass(frozen=True)
+class Normalization:
+    plugin: str
+    url: str
+
+
+@dataclass(frozen=True)
+class PastFetch:
+    fetch_time: int
+    outcome: str  # a protocol status, such as `success` or `notfound`
+    http_code: int | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    asked: str
+    url: str  # as the crawl spells it
+    normalized: list[Normalization]
+    status: str | None  # None if the crawldb lacks it
+    findings: list[Finding]  # never empty
+    # Each page leads to the next, and the last is the URL. Empty if nothing leads to it.
+    chain: list[str]
+    from_seed: bool  # whether the chain begins at a seed
+    history: list[PastFetch]  # the last few, oldest first
+    due_time: int | None
+    indexed: bool
+    indexing: Finding
+
+
+def why(ctx: Context, crawl: Path, url: str) -> Explanation:
+    """Makes no request. What the crawl did not record is judged by the settings in force."""
+    asked = without_userinfo(url.strip().encode(errors="replace").decode())
+    if not asked or len(asked) > MAX_URL_LENGTH:
+        raise InputError(f"expected a URL of 1 to {MAX_URL_LENGTH} characters")
+    if CrawlFolder(crawl).run_file.exists():
+        ctx = _as_for_crawl(ctx)
+    return read_crawl(ctx, crawl, lambda view: _explain(ctx, view, asked))
+
+
+def _as_for_crawl(ctx: Context) -> Context:
+    """The `crawl` command reads one more settings file, which may name other URL rules."""
+    given, folders = ctx.settings.values, ctx.settings.conf_dirs
+    if not any((folder / _CRAWL_SETTINGS).is_file() for folder in folders):
+        return ctx
+    own = {name: value for name, value in given.items() if not value.stock}
+    values = load_settings(folders, tool_file=_CRAWL_SETTINGS).values | own
+    return replace(ctx, plugins=Plugins(Settings(values, folders)))
+
+
+def _explain(ctx: Context, view: CrawlView, asked: str) -> Explanation:
+    policy, written = ctx.plugins.shared(UrlPolicy), _with_scheme(asked)
+    normal = (policy.normalize(written, scope) for scope in ("outlink", "inject"))
+    spellings = list(dict.fromkeys([*(u for u in normal if isinstance(u, str)), written]))
+    # What was injected with -noNormalize is stored as it was written.
+    datum = next(filter(None, (_record(view, url) for url in (written, *spellings))), None)
+    url = datum.url if datum else spellings[0]
+    if datum:
+        findings, first = explain_known(ctx, view, datum), datum
+    elif findings := list(waiting_in(view, url)):
+        first = CrawlDatum(url)
+    else:
+        findings, source = explain_unknown(ctx, view, spellings)
+        first = CrawlDatum(url, parent=source)
+    chain, from_seed = _chain(view, first)
+    scope = "outlink" if url == spellings[0] else "inject"
+    return Explanation(
+        asked,
+        url,
+        [] if url == written else [Normalization(*step) for step in policy.steps(written, scope)],
+        Status(datum.status).label if datum else None,
+        findings,
+        chain,
+        from_seed,
+        _history(first),
+        datum.fetch_time if datum else None,
+        *explain_indexing(ctx, view, url, datum),
+    )
+
+
+def _with_scheme(asked: str) -> str:
+    """A bare host is read as in a seed list."""
+    try:
+        seed = None if "://" in asked else SeedBlock("", 1, asked).read(asked)
+    except ValueError:
+        return asked
+    return seed[0] if seed else asked
+
+
+def _record(view: CrawlView, url: str) -> CrawlDatum | None:
+    found = list(datums(view.sql, f"{view.crawldb.scan_for(url)} WHERE url = {quote(url)}"))
+    return found[0] if found else None
+
+
+def _chain(view: CrawlView, datum: CrawlDatum) -> tuple[list[str], bool]:
+    chain, parent, distance = [datum.url], datum.parent, datum.distance
+    while parent and parent not in chain and len(chain) < MAX_CHAIN:
+        chain.append(parent)
+        row = f"{view.crawldb.scan_for(parent)} WHERE url = {quote(parent)}"
+        found = view.sql.all(f"SELECT parent, distance FROM {row}")
+        parent, distance = found[0] if found else (None, None)
+    from_seed = distance == 0
+    return chain[::-1] if from_seed or len(chain) > 1 else [], from_seed
+
+
+def _history(datum: CrawlDatum) -> list[PastFetch]:
+    entries = (map(int, entry.split(":")) for entry in (datum.history or "").split())
+    return [
+        PastFetch(time, ProtocolStatus(outcome or ProtocolStatus.FAILED).label, code or None)
+        for time, outcome, code in entries
+    ]

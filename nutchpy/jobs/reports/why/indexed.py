@@ -1,0 +1,97 @@
+"""Why a URL is, or is not, in the local index."""
+
+from nutchpy.config.options.index import INDEXED_LANGUAGES, LOCAL_INDEX
+from nutchpy.config.options.parse import SIGNATURE_CLASS
+from nutchpy.config.options.plugins import PLUGIN_INCLUDES
+from nutchpy.errors import InputError
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.index.documents import index_source
+from nutchpy.jobs.reports.why.findings import Finding
+from nutchpy.jobs.shared.view import CrawlView
+from nutchpy.model.datum import CrawlDatum
+from nutchpy.model.javatext import iso_time
+from nutchpy.model.status import Status
+from nutchpy.plugins.indexfilters.chain import DocumentMaker
+from nutchpy.search.searcher import Searcher
+from nutchpy.storage.pages import find_page
+
+_BY_STATUS: dict[int, Finding] = {
+    Status.DB_GONE: Finding("gone", "It has no page to index."),
+    Status.DB_REDIR_PERM: Finding("redirect", "A redirect is not indexed; its target can be."),
+    Status.DB_REDIR_TEMP: Finding("redirect", "A redirect is not indexed; its target can be."),
+    Status.DB_ORPHAN: Finding("orphan", "No page has linked to it lately (scoring-orphan)."),
+}
+_UPDATE = "`nutchpy crawl` or `nutchpy index -deleteGone`"
+
+
+def explain_indexing(
+    ctx: Context, view: CrawlView, url: str, datum: CrawlDatum | None
+) -> tuple[bool, Finding]:
+    """Whether the index holds it, and why."""
+    try:
+        searcher = Searcher(view.folder.path, ctx.settings)
+    except InputError:
+        searcher = None
+    document = searcher.document(url) if searcher else None
+    bar = _bar(datum)
+    if document is None:
+        return False, bar or _missing(ctx, view, datum, has_index=searcher is not None)
+    if bar:
+        text = f"The index and the crawldb disagree until {_UPDATE} runs. {bar.text}"
+        return True, Finding("stale", text)
+    assert datum is not None
+    text = f"The index holds the copy fetched at {iso_time(document.version)}"
+    if document.version < (datum.copy_time or 0):
+        return True, Finding("stale", f"{text}; {_UPDATE} replaces it with the newer one.")
+    return True, Finding("indexed", f"{text}.")
+
+
+def _bar(datum: CrawlDatum | None) -> Finding | None:
+    if datum is None:
+        return Finding("unknown", "It is not in the crawldb.")
+    if datum.status in _BY_STATUS:
+        return _BY_STATUS[datum.status]
+    if datum.segment is None:
+        return Finding("unfetched", "It has not been fetched.")
+    if datum.noindex:
+        where = f"X-Robots-Tag: {datum.robots_tag}, or a" if datum.robots_tag else "a"
+        text = f"The page says noindex ({where} robots meta tag). No setting overrides that."
+        return Finding("noindex", text)
+    if datum.parse_error:
+        return Finding(
+            "not-parsed",
+            f"It could not be parsed: {datum.parse_error.rstrip('.')}. {PLUGIN_INCLUDES.name} "
+            "chooses the parsers, and `nutchpy parsechecker URL` tries them on it.",
+        )
+    if datum.duplicate_of:
+        return Finding(
+            "duplicate",
+            f"It is a duplicate of {datum.duplicate_of}, which is kept instead. "
+            f"{SIGNATURE_CLASS.name} says what is the same; `dedup -compareOrder`, which stays.",
+        )
+    return None
+
+
+def _missing(ctx: Context, view: CrawlView, datum: CrawlDatum | None, has_index: bool) -> Finding:
+    """For a page that belongs in the index."""
+    assert datum is not None
+    if not ctx.settings[LOCAL_INDEX]:
+        return Finding("no-index", f"{LOCAL_INDEX.name} is false, and only that index is asked.")
+    page = find_page(view.sql, view.folder.segments, datum)
+    if page is None:
+        text = f"Its copy was in segment {datum.segment}, which is gone; `crawl -refetch` gets it."
+        return Finding("copy-lost", text)
+    if ctx.plugins.shared(DocumentMaker).make(index_source(page, [], True)) is None:
+        names = ", ".join(plugin.id for plugin in ctx.plugins.enabled("indexfilters"))
+        hint = f"; see {INDEXED_LANGUAGES.name}" if ctx.settings[INDEXED_LANGUAGES] else ""
+        return Finding("filtered", f"One of the index filters ({names}) keeps it out{hint}.")
+    if not has_index:
+        text = (
+            "The crawl has no index yet; `nutchpy index`, or `crawl` without -noIndex, makes one."
+        )
+        return Finding("no-index", text)
+    return Finding(
+        "not-yet",
+        f"Nothing in force keeps it out: segment {datum.segment} has not been indexed, or was with "
+        "-filter or other settings. `nutchpy crawl` or `nutchpy index` adds it.",
+    )

@@ -1,0 +1,190 @@
+"""What came of a URL in the crawldb, and what stands between it and its next fetch."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nutchpy.config.options import db, generate, http
+from nutchpy.config.setting import Setting
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.generate.candidates import NOT_DUE, DueTest, judging_columns
+from nutchpy.jobs.reports.why.findings import Finding, label_of, rejection, remedy
+from nutchpy.jobs.shared.view import CrawlView, Round, next_step
+from nutchpy.model.datum import CrawlDatum
+from nutchpy.model.javatext import iso_time
+from nutchpy.model.status import ProtocolStatus, Status
+from nutchpy.model.urls import host_of
+from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
+from nutchpy.storage.crawldb import crawl_scope
+from nutchpy.storage.segment import GENERATE, scan_part
+from nutchpy.storage.sql import quote
+
+# By the counter with which `generate` rejects a URL.
+_LIMITS: dict[str, tuple[Setting[Any], str]] = {
+    "status_rejected_total": (generate.RESTRICT_STATUS, "its status is {status}"),
+    "score_too_low_total": (generate.MIN_SCORE, "its sort value is {sort:g}"),
+    "interval_rejected_total": (generate.MIN_INTERVAL, "its interval is {datum.interval} s"),
+    "distance_rejected_total": (generate.MAX_DISTANCE, "it is {datum.distance} links from a seed"),
+}
+
+
+def explain_known(ctx: Context, view: CrawlView, datum: CrawlDatum) -> list[Finding]:
+    return [*_last_attempt(ctx, datum), *_next_fetch(ctx, view, datum)]
+
+
+def _last_attempt(ctx: Context, datum: CrawlDatum) -> Iterator[Finding]:
+    if datum.last_fetch_time is not None:
+        yield _outcome(ctx, datum, iso_time(datum.last_fetch_time))
+    if datum.truncated and datum.segment:
+        yield Finding(
+            "truncated", f"The stored copy is cut short; raise {http.CONTENT_LIMIT.name}."
+        )
+    if _was_skipped(datum):
+        text = f"Round {datum.last_segment} listed it but left it for later: {datum.reason}."
+        yield Finding("skipped", text)
+
+
+def _was_skipped(datum: CrawlDatum) -> bool:
+    """A skip replaces the reason and leaves the rest of the last attempt as it was."""
+    if datum.reason is None or datum.last_fetch_time is None:
+        return datum.reason is not None
+    own = ("robots.txt:", "robots.txt could not", "robots.txt answered 403", "redirect not")
+    return not datum.reason.startswith(own) and datum.reason != datum.protocol_message
+
+
+def _outcome(ctx: Context, datum: CrawlDatum, when: str) -> Finding:
+    reason = None if _was_skipped(datum) else datum.reason
+    if datum.protocol_status == ProtocolStatus.ROBOTS_DENIED:
+        return Finding(
+            "robots",
+            f"The site forbids it: {reason or 'robots.txt'}, as read at {when}. With the owner's "
+            f"leave, {http.ROBOTS_ALLOWLIST.name} names hosts whose robots.txt is ignored.",
+        )
+    if datum.protocol_status == ProtocolStatus.BLOCKED:
+        return Finding("blocked", f"It was not requested: {datum.protocol_message}.")
+    if datum.protocol_status in (ProtocolStatus.MOVED, ProtocolStatus.TEMP_MOVED):
+        text = f"It redirects (HTTP {datum.http_code}) to {datum.protocol_message or 'nowhere'}"
+        if reason:
+            return Finding("redirect", f"{text}; {reason}. {remedy(label_of(reason))}".rstrip())
+        hops = http.REDIRECT_MAX
+        later = f"past {ctx.settings[hops]} hops ({hops.name}) it waits for a later round"
+        return Finding("redirect", f"{text}. That has a record of its own, and {later}.")
+    if datum.protocol_status in (ProtocolStatus.SUCCESS, ProtocolStatus.NOTMODIFIED):
+        same = "" if datum.copy_time == datum.last_fetch_time else ", and had not changed"
+        return Finding("fetched", f"It was fetched at {when}{same}.")
+    return _failure(ctx, datum, when, reason)
+
+
+def _failure(ctx: Context, datum: CrawlDatum, when: str, reason: str | None) -> Finding:
+    cause = f"HTTP {datum.http_code}" if datum.http_code else reason or datum.protocol_message
+    advice = ""
+    if datum.http_code in (401, 403):
+        advice = f" {http.BASIC_AUTH.name} and {http.BEARER_AUTH.name} give a host credentials."
+    if datum.protocol_status in (
+        ProtocolStatus.NOTFOUND,
+        ProtocolStatus.GONE,
+        ProtocolStatus.ACCESS_DENIED,
+    ):
+        return Finding("gone", f"The server answered {cause} at {when}, so it is gone.{advice}")
+    text = f"The fetch at {when} failed: {cause}. That was attempt {datum.retries}"
+    if datum.status == Status.DB_GONE:
+        return Finding("gone", f"{text}, and {db.RETRY_MAX.name} allowed no more.{advice}")
+    most = ctx.settings[db.RETRY_MAX]
+    return Finding("failed", f"{text} of {most} ({db.RETRY_MAX.name}).{advice}")
+
+
+def _next_fetch(ctx: Context, view: CrawlView, datum: CrawlDatum) -> Iterator[Finding]:
+    url, scope = datum.url, crawl_scope(view.sql, view.crawldb)
+    waiting = list(waiting_in(view, url))
+    yield from waiting
+    rejected = ctx.plugins.shared(UrlPolicy).check(url) or (scope.check(url) if scope else None)
+    if rejected:
+        yield Finding("rejected", f"`generate` passes it over. {rejection(rejected).text}")
+    if waiting or rejected:
+        return
+    judging = judging_columns(ctx, DueTest(ctx.now()))
+    row = f"{view.crawldb.scan_for(url)} WHERE url = {quote(url)}"
+    ((sort, _, verdict),) = view.sql.all(f"SELECT {judging} FROM {row}")
+    if verdict == NOT_DUE:
+        yield from _missed_by_refetch(view, datum)
+        yield _not_due(datum)
+    elif verdict:
+        setting, template = _LIMITS[verdict]
+        fact = template.format(datum=datum, sort=sort, status=Status(datum.status).label)
+        text = f"`generate` passes it over: {fact}, and {setting.name} is {ctx.settings[setting]}."
+        yield Finding("limited", text)
+    else:
+        yield _still_due(ctx, view, datum)
+
+
+def waiting_in(view: CrawlView, url: str) -> Iterator[Finding]:
+    for segment in view.pending:
+        if view.sql.all(f"SELECT 1 FROM {scan_part(GENERATE, [segment])} WHERE url = {quote(url)}"):
+            yield Finding(
+                "pending",
+                f"It is listed in segment {segment.name}, which waits for "
+                f"`{next_step(segment.state())}`; `nutchpy crawl` finishes that first.",
+            )
+
+
+def _missed_by_refetch(view: CrawlView, datum: CrawlDatum) -> Iterator[Finding]:
+    run = view.run
+    if run and run.refetch and run.finished and (datum.last_segment or "") <= run.after:
+        text = f"The last `crawl -refetch` stopped at -depth {run.depth} before its turn"
+        yield Finding("depth", f"{text}; raise -depth, -topN or {generate.MAX_COUNT.name}.")
+
+
+def _not_due(datum: CrawlDatum) -> Finding:
+    source = "its seed's nutch.fetchInterval.fixed"
+    if not datum.fixed_interval:
+        source = f"from {db.INTERVAL_DEFAULT.name} or its seed's nutch.fetchInterval"
+    scheduled = not datum.retries and not _was_skipped(datum)
+    interval = f" (interval {datum.interval} s, {source})" if scheduled else ""
+    return Finding(
+        "not-due",
+        f"It is not due until {iso_time(datum.fetch_time)}{interval}; `crawl -refetch` or "
+        "`generate -adddays` fetches it sooner.",
+    )
+
+
+def _still_due(ctx: Context, view: CrawlView, datum: CrawlDatum) -> Finding:
+    """Nothing bars it, so either no round has had the chance or the latest had no room."""
+    latest = view.rounds[-1] if view.rounds else None
+    if (
+        latest
+        and latest.generated_time >= datum.fetch_time
+        and latest.segment != datum.last_segment
+    ):
+        return _passed_over(ctx, view, datum, latest)
+    text = "It is due, and no round has begun since; the next `crawl` or `generate` can take it."
+    run = view.run
+    if run and run.finished and datum.last_segment is None and datum.fetch_time <= run.finished:
+        text = (
+            f"The crawl stopped at -depth {run.depth} before its turn; raise -depth or run again."
+        )
+        if run.top_n:
+            text += f" Each round takes the {run.top_n} best scores (-topN)."
+        return Finding("depth", text)
+    return Finding("due", text)
+
+
+def _passed_over(ctx: Context, view: CrawlView, datum: CrawlDatum, latest: Round) -> Finding:
+    run, cap = view.run, ctx.settings[generate.MAX_COUNT]
+    text = f"It is due, with score {datum.score:g}, but round {latest.segment}"
+    if host_of(datum.url) in view.crawldb.meta.get("resting_hosts", ()):
+        text = f"Its host kept failing, and so comes last. {text}"
+    if run and run.top_n and latest.listed >= run.top_n:
+        text += f" took only the best {run.top_n} (-topN). Raise -topN or -depth, or run again."
+        return Finding("topN", text)
+    if cap and latest.listed >= cap:
+        text += (
+            f" took at most {cap} URLs of each {ctx.settings[generate.COUNT_MODE]} "
+            f"({generate.MAX_COUNT.name}), within any -topN. Raise that, or run more rounds."
+        )
+        return Finding("limited", text)
+    limits = f"{generate.MAX_COUNT.name}, another generate.* setting or a URL filter"
+    flags = "" if run else "-topN, -expr, "
+    text += (
+        f" listed {latest.listed} URLs without it. No setting in force now bars it, so that "
+        f"command was limited by {flags}{limits}. The next round can take it."
+    )
+    return Finding("passed-over", text)

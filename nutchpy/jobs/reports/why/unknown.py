@@ -1,0 +1,165 @@
+"""Why a URL is not in the crawldb."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from nutchpy.config.options import db as options
+from nutchpy.config.options.http import CONTENT_LIMIT
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.reports.why.findings import NOT_FOLLOWED, Finding, label_of, rejection, remedy
+from nutchpy.jobs.shared.view import CrawlView
+from nutchpy.model.plugins import Rejected
+from nutchpy.model.status import REDIRECTS, Status
+from nutchpy.model.urls import host_of
+from nutchpy.plugins.urlrules.linkpolicy import RULE_REASON, LinkPolicy
+from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
+from nutchpy.storage.crawldb import CrawlDb, crawl_scope
+from nutchpy.storage.pages import HAS_COPY
+from nutchpy.storage.segment import DATA, FETCH, scan_part
+from nutchpy.storage.sql import host_sql, listed, quote
+
+
+@dataclass(frozen=True)
+class _Mention:
+    """A page that leads to the URL, standing for all that do so with the same outcome."""
+
+    source: str
+    verb: str
+    dropped: str | None  # the reason, if it was
+    pending: bool
+    count: int = 1
+
+    def __str__(self) -> str:
+        others = f" (as do {self.count - 1} more)" if self.count > 1 else ""
+        return f"{self.source} {self.verb} to it{others}"
+
+
+def explain_unknown(
+    ctx: Context, view: CrawlView, spellings: Sequence[str]
+) -> tuple[list[Finding], str | None]:
+    """The findings, and a page that leads to the URL. The first spelling is the normalized one."""
+    url = spellings[0]
+    mentions = [*_links(view, spellings), *_redirects(ctx, view, spellings)]
+    verdict = LinkPolicy(ctx.plugins, crawl_scope(view.sql, view.crawldb)).check(url)
+    rejected = verdict if isinstance(verdict, Rejected) else None
+    findings = [rejection(rejected)] if rejected else []
+    if _is_purged(view, url):
+        findings.append(_PURGED)
+    else:
+        findings += (_outcome(mention, rejected) for mention in mentions)
+    if not findings:
+        findings = [_never_seen(view, url), *_lookalikes(view, url)]
+    return findings, mentions[0].source if mentions else None
+
+
+_PURGED = Finding(
+    "purged",
+    f"It was gone or orphaned, and {options.PURGE_GONE.name} or {options.PURGE_ORPHANS.name} "
+    "removed it. Links do not bring it back; inject it as a seed.",
+)
+
+
+def _is_purged(view: CrawlView, url: str) -> bool:
+    purged = CrawlDb(view.crawldb.path).purged
+    return purged.exists() and bool(
+        view.sql.all(f"FROM {purged.snapshot().scan_for(url)} WHERE url = {quote(url)}")
+    )
+
+
+def _outcome(mention: _Mention, rejected: Rejected | None) -> Finding:
+    if reason := mention.dropped:
+        text = f"{mention}, but that was not followed: {reason}."
+        return Finding("dropped", f"{text} {_advice(reason, rejected)}".rstrip())
+    if mention.pending:
+        text = "in a segment that is not applied yet; `nutchpy crawl` or `updatedb` adds it."
+        return Finding("pending", f"{mention}, {text}")
+    if rejected:
+        text = "so `updatedb -filter` or `inject -filterNormalizeAll` may have removed it."
+        return Finding("removed", f"{mention}, and the rules let that pass at the time, {text}")
+    return Finding(
+        "not-added",
+        f"{mention}, but `updatedb` did not keep it: {options.ADDITIONS_ALLOWED.name} was false, "
+        "or it ran with -noAdditions, or with -filter under other rules. Inject it as a seed.",
+    )
+
+
+def _advice(reason: str, rejected: Rejected | None) -> str:
+    label = label_of(reason)
+    if rejected and rejected.reason == label:
+        return ""  # the rejection has said it
+    if RULE_REASON.fullmatch(label):
+        # The line numbers are those of the file as it was.
+        return "" if rejected else "The rules in force now admit it; `crawl -refetch` picks it up."
+    return remedy(label)
+
+
+def _links(view: CrawlView, spellings: Sequence[str]) -> Iterator[_Mention]:
+    """In the current copies of pages, and in segments that are not applied yet."""
+    names = ", ".join(map(quote, spellings))
+    places = ", ".join(f"list_position(dropped_urls, {quote(name)})" for name in spellings)
+
+    def found_in(source: str) -> str:
+        return f"""(SELECT url, fetch_time, dropped_reasons[coalesce({places})] AS dropped
+                    FROM {source} WHERE dropped IS NOT NULL OR refresh_url IN ({names})
+                        OR list_has_any(outlink_urls, [{names}]))"""
+
+    copies = f"(SELECT url, copy_time AS fetch_time, distance FROM {view.crawldb.scan()})"
+    rows = view.sql.all(f"""
+        SELECT first(url ORDER BY distance, url), dropped, pending, count(DISTINCT url) FROM (
+            SELECT url, dropped, distance, false AS pending
+            FROM {found_in(scan_part(DATA, view.segments))} JOIN {copies} USING (url, fetch_time)
+            UNION ALL
+            SELECT url, dropped, NULL, true FROM {found_in(scan_part(DATA, view.pending))})
+        GROUP BY dropped, pending ORDER BY dropped NULLS FIRST, pending""")
+    return (_Mention(source, "links", *rest) for source, *rest in rows)
+
+
+def _redirects(ctx: Context, view: CrawlView, spellings: Sequence[str]) -> Iterator[_Mention]:
+    """A redirect's record has its target as the server spelt it."""
+    policy = ctx.plugins.shared(UrlPolicy)
+    moved = listed((Status.DB_REDIR_PERM, Status.DB_REDIR_TEMP, *REDIRECTS))
+    hosts = listed(map(host_of, spellings))
+    seen = set()
+    for source, pending in ((view.crawldb.scan(), False), (scan_part(FETCH, view.pending), True)):
+        for url, target, reason in view.sql.rows(f"""
+            SELECT url, protocol_message, reason FROM {source}
+            WHERE status IN {moved} AND {host_sql("protocol_message")} IN {hosts} ORDER BY url"""):
+            dropped = reason.removeprefix(NOT_FOLLOWED) if reason else None
+            if (dropped, pending) not in seen and (
+                target in spellings or policy.normalize(target, "fetcher") in spellings
+            ):
+                seen.add((dropped, pending))
+                yield _Mention(url, "redirects", dropped, pending)
+
+
+def _never_seen(view: CrawlView, url: str) -> Finding:
+    """With whatever may hide a link to it."""
+    ((unfetched, cut, unparsed),) = view.sql.all(f"""
+        SELECT count(*) FILTER (status = {Status.DB_UNFETCHED:d} AND segment IS NULL),
+               count(*) FILTER ({HAS_COPY} AND truncated),
+               count(*) FILTER ({HAS_COPY} AND parse_error IS NOT NULL)
+        FROM {view.crawldb.scan()} WHERE host = {quote(host_of(url))}""")
+    hiding = {
+        "URLs not fetched yet (raise -depth or -topN)": unfetched,
+        f"pages cut short by {CONTENT_LIMIT.name}": cut,
+        "pages that could not be parsed": unparsed,
+    }
+    text = (
+        "It was never seen: it is not a seed, and no fetched page links to it. The rules in force "
+        "admit it, so inject it as a seed, or try `crawl -sitemaps`."
+    )
+    if places := [f"{what}: {count}" for what, count in hiding.items() if count]:
+        text += f" A link may lie in its host's {'; '.join(places)}."
+    return Finding("never-seen", text)
+
+
+def _lookalikes(view: CrawlView, url: str) -> Iterator[Finding]:
+    def plain(text: str) -> str:
+        return f"rtrim(regexp_replace(lower({text}), '^https?://(www\\.)?', ''), '/')"
+
+    host = host_of(url).removeprefix("www.")
+    alike = f"host IN {listed([host, f'www.{host}'])} AND {plain('url')} = {plain(quote(url))}"
+    for (known,) in view.sql.all(
+        f"SELECT url FROM {view.crawldb.scan()} WHERE {alike} ORDER BY url LIMIT 3"
+    ):
+        yield Finding("lookalike", f"The crawl does know {known}, which is another URL.")

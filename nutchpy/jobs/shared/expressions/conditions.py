@@ -1,0 +1,20 @@
+"""`-expr` as a SQL condition. The parser is loaded only when there is an expression."""
+
+from nutchpy.config.settings import Settings
+from nutchpy.jobs.shared.expressions.variables import datum_variable, host_variable
+
+
+def crawldb_condition(settings: Settings, expression: str | None) -> str | None:
+    if expression is None:
+        return None
+    from nutchpy.jobs.shared.expressions.jexl import condition_sql
+
+    return condition_sql(expression, datum_variable, settings, "-expr")
+
+
+def hostdb_condition(settings: Settings, expression: str | None) -> str | None:
+    if expression is None:
+        return None
+    from nutchpy.jobs.shared.expressions.jexl import condition_sql
+
+    return condition_sql(expression, host_variable, settings, "-expr")

@@ -1,0 +1,83 @@
+"""Retiring URLs that have lost their inlinks, if a scoring plugin asks for it.
+
+An unchanged page is not parsed again, so `linked_time` alone would retire all that it links to.
+Before a URL is retired, the stored copies of the live pages are therefore searched for a link.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from nutchpy.jobs.context import Context
+from nutchpy.model.datum import SECOND
+from nutchpy.model.status import Status
+from nutchpy.storage.pages import HAS_COPY
+from nutchpy.storage.pending import segments_in
+from nutchpy.storage.segment import PARSE, Segment, scan_part
+from nutchpy.storage.sql import listed, quote
+from nutchpy.storage.table import Transaction
+
+_REASON = quote("no live page links to it any more (scoring-orphan)")
+_REDIRECTS = f"status IN {listed([Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM])}"
+_COPY = ("segment", "copy_time", "duplicate_of", "etag", "last_modified", "parse_rules")
+
+
+def retire_orphans(ctx: Context, update: Transaction, applied: Sequence[Segment]) -> Counter[str]:
+    """Copies are looked for in the folders of the `applied` segments. Seeds are never retired."""
+    now = ctx.now()
+    age = f"(({now} - linked_time) / {SECOND})"
+    verdicts = [v for s in ctx.plugins.instances("scoring") if (v := s.unlinked_status(age))]
+    if not verdicts:
+        return Counter()
+    sql = update.sql
+    judged = f"""SELECT url, status, parent, linked_time, reason = {_REASON} AS retired,
+                        if(distance = 0, NULL, coalesce({", ".join(verdicts)})) AS verdict
+                 FROM {update.scan()}"""
+    changing = "verdict <> status OR (verdict IS NULL AND retired)"
+    if not sql.keep("suspects", f"FROM ({judged}) WHERE {changing}"):
+        return Counter()
+    folders = {segment.path.resolve().parent for segment in applied}
+    linked = _still_linked(update, [s for folder in folders for s in segments_in(folder)])
+    sql.keep(
+        "rulings",
+        f"""SELECT url, if(url IN ({linked}), NULL, verdict) AS verdict,
+                   coalesce(retired, false) AS retired FROM suspects""",
+    )
+    update.merge("FROM rulings", _merge_sql(now))
+    found = dict(
+        sql.all("SELECT verdict, count(*) FROM rulings WHERE verdict OR retired GROUP BY 1")
+    )
+    revived = Counter(linked_again=found.pop(None, 0))
+    return revived + Counter({f"unlinked.{Status(code).label}": n for code, n in found.items()})
+
+
+def _still_linked(update: Transaction, segments: Sequence[Segment]) -> str:
+    """Where a live page's copy has been deleted, the URLs that were found through it stay."""
+    db = update.scan()
+    live = f"(SELECT url, copy_time AS fetch_time FROM {db} WHERE {HAS_COPY})"
+    parsed = scan_part(PARSE, segments)
+    return f"""
+        SELECT target FROM (
+            SELECT url, unnest(list_append(link_urls, refresh_to)) AS target
+            FROM {parsed} SEMI JOIN {live} USING (url, fetch_time)
+        ) WHERE target <> url AND target IN (SELECT url FROM suspects)
+        UNION ALL SELECT protocol_message FROM {db}
+            WHERE {_REDIRECTS} AND protocol_message IS NOT NULL
+        UNION ALL SELECT s.url FROM suspects s JOIN (
+            FROM {live} ANTI JOIN {parsed} USING (url, fetch_time)
+            UNION ALL SELECT url, last_fetch_time FROM {db} WHERE {_REDIRECTS}
+        ) p ON p.url = s.parent AND p.fetch_time <= s.linked_time"""
+
+
+def _merge_sql(now: int) -> str:
+    retires, revives = "verdict IS NOT NULL", "verdict IS NULL AND retired"
+    loses_copy = f"{retires} AND segment IS NOT NULL"
+    cleared = ", ".join(f"if({retires}, NULL, {name}) AS {name}" for name in _COPY)
+    return f"""
+        SELECT old.* REPLACE (
+            coalesce(verdict, if({revives}, {Status.DB_UNFETCHED:d}, status)) AS status,
+            if({revives}, {now}, fetch_time) AS fetch_time,
+            if({retires}, {_REASON}, if({revives}, NULL, reason)) AS reason,
+            if(verdict IS NULL AND retired IS NOT NULL, {now}, linked_time) AS linked_time,
+            if({loses_copy}, {now}, gone_time) AS gone_time,
+            if({loses_copy}, segment, previous_segment) AS previous_segment, {cleared})
+        FROM old LEFT JOIN changes USING (url)"""

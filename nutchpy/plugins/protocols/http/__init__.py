@@ -1,0 +1,1 @@
+"""HTTP through libcurl or requests, and what the two share."""

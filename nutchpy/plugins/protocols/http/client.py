@@ -1,0 +1,141 @@
+"""Everything about an HTTP request that does not depend on the library that sends it."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from nutchpy.config.options import http
+from nutchpy.config.settings import Settings
+from nutchpy.errors import ConfigError
+from nutchpy.fetching.addresses import Origin, PrivateNetworks, refusal, resolve, without_userinfo
+from nutchpy.model.content import FetchError, Headers, Request, Response, header
+from nutchpy.plugins.protocols.http.body import ACCEPT_ENCODING, Body, effective_limit
+from nutchpy.plugins.protocols.http.credentials import Credentials, on_wire, secrets_in
+from nutchpy.plugins.protocols.http.proxies import Proxies, Proxy
+
+# Of an error page or a redirect, only this much is read.
+_OTHER_BODY_LIMIT = 32 << 10
+_NEVER_STORED = frozenset(
+    {"set-cookie", "set-cookie2", "cookie", "authorization", "proxy-authorization"}
+)
+_URL_HEADERS = ("location", "content-location")
+_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_SYSTEM_CA_FOLDER = Path("/etc/ssl/certs")
+_REDACTED = "[redacted]"
+
+
+@dataclass(frozen=True)
+class Route:
+    """How one site is asked."""
+
+    origin: Origin
+    proxy: Proxy | None
+    headers: dict[str, str] = field(repr=False)
+    secrets: list[str] = field(repr=False)
+
+
+class Client:
+    def __init__(self, settings: Settings) -> None:
+        milliseconds = settings[http.TIMEOUT]
+        self.timeout = milliseconds / 1000 if milliseconds else None
+        self.time_limit = settings[http.TIME_LIMIT]
+        self.verify = settings[http.TLS_CHECK]
+        self.private = PrivateNetworks(settings)
+        self.route = lru_cache(maxsize=8192)(self._route)
+        self._content_limit = effective_limit(settings[http.CONTENT_LIMIT])
+        self._ca_bundle = _ca_bundle(settings)
+        self._credentials = Credentials(settings)
+        self._proxies = Proxies(settings)
+        headers = {
+            "User-Agent": user_agent(settings),
+            "Accept": settings[http.ACCEPT],
+            "Accept-Language": settings[http.ACCEPT_LANGUAGE],
+            "Accept-Encoding": ACCEPT_ENCODING,
+        }
+        self._headers = {name: _one_line(value) for name, value in headers.items() if value.strip()}
+
+    @cached_property
+    def authorities(self) -> Path:
+        """The file or hashed folder of trusted certificates."""
+        if self._ca_bundle:
+            return self._ca_bundle
+        for name in _CA_VARIABLES:
+            if os.environ.get(name):
+                return Path(os.environ[name])
+        # From a folder, a connection loads the one certificate that it needs, not 150.
+        if any(_SYSTEM_CA_FOLDER.glob("*.0")):
+            return _SYSTEM_CA_FOLDER
+        import certifi
+
+        return Path(certifi.where())
+
+    def judge_by_name(self, origin: Origin, request: Request) -> bool:
+        """Whether a site behind a proxy is private; the proxy does not say what it connects to."""
+        addresses = resolve(origin.host)
+        private = [address for address in addresses if address in self.private]
+        if private and not request.allow_private:
+            raise refusal(private[0])
+        return bool(private) and len(private) == len(addresses)
+
+    def open_body(self, request: Request, code: int, headers: Headers) -> Body:
+        limit = self._content_limit
+        if request.content_limit is not None:
+            limit = effective_limit(request.content_limit)
+        if not 200 <= code < 300:
+            # The status is the news, and a body that cannot be unpacked should not hide it.
+            return Body(min(limit, _OTHER_BODY_LIMIT))
+        codings = [v for name, v in headers if name.lower() == "content-encoding"]
+        return Body(limit, ",".join(codings))
+
+    def respond(
+        self, request: Request, route: Route, code: int, headers: Headers, body: Body
+    ) -> Response:
+        """The response with every credential taken out."""
+        body.check_complete()
+        kept = [pair for pair in headers if pair[0].lower() not in _NEVER_STORED]
+        if code >= 300:
+            kept = [(k, without_userinfo(v) if k.lower() in _URL_HEADERS else v) for k, v in kept]
+        if body.spool and request.may_spool and not route.secrets:
+            return Response(code, kept, b"", body.truncated, spool=body.spool)
+        data = body.read()
+        if code >= 300 and header(kept, "content-encoding"):
+            data = b""  # it was not unpacked
+        for secret in route.secrets:
+            kept = [(name, value.replace(secret, _REDACTED)) for name, value in kept]
+            data = data.replace(secret.encode("latin-1"), _REDACTED.encode())
+        return Response(code, kept, data, body.truncated)
+
+    def silent(self) -> FetchError:
+        return FetchError(f"timed out: no data for {self.timeout:g} s ({http.TIMEOUT.name})")
+
+    def overdue(self) -> FetchError:
+        return FetchError(f"timed out: not done in {self.time_limit:g} s ({http.TIME_LIMIT.name})")
+
+    def _route(self, origin: Origin) -> Route:
+        own = self._credentials.headers(origin)
+        proxy = self._proxies.choose(origin)
+        sent = own | ({"Proxy-Authorization": proxy.authorization} if proxy else {})
+        return Route(origin, proxy, self._headers | own if own else self._headers, secrets_in(sent))
+
+
+def user_agent(settings: Settings) -> str:
+    name, version = settings[http.AGENT_NAME].strip(), settings[http.AGENT_VERSION].strip()
+    parts = (http.AGENT_DESCRIPTION, http.AGENT_URL, http.AGENT_EMAIL)
+    about = "; ".join(filter(None, (settings[part].strip() for part in parts)))
+    return name + (f"/{version}" if version else "") + (f" ({about})" if about else "")
+
+
+def _one_line(value: str) -> str:
+    return on_wire(re.sub(r"[\s\x00-\x1f\x7f]+", " ", value).strip())
+
+
+def _ca_bundle(settings: Settings) -> Path | None:
+    name = settings[http.CA_BUNDLE].strip()
+    if not name:
+        return None
+    for folder in (*settings.conf_dirs, Path()):
+        if (path := folder / Path(name).expanduser()).exists():
+            return path.resolve()
+    raise ConfigError(f"{name}: no such file or folder (named by {http.CA_BUNDLE.name})")

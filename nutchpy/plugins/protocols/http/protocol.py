@@ -1,0 +1,58 @@
+"""The frame of an HTTP protocol plugin, which need only supply connections."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+from nutchpy.config.settings import Settings
+from nutchpy.fetching.addresses import WEB_SCHEMES, split_url
+from nutchpy.model.content import Request, Response
+from nutchpy.plugins.protocols.http.client import Client, Route
+from nutchpy.plugins.protocols.http.pool import Pool
+
+# A TLS connection can hold a megabyte of parsed certificates.
+_MOST_IDLE_TLS = 128
+
+
+class Connection(Protocol):
+    def fetch(self, request: Request, url: str) -> Response:
+        """Request `url`, the request's URL as it is sent, and note the address that answered."""
+
+    def close(self) -> None: ...
+
+
+class WebProtocol(ABC):
+    schemes: tuple[str, ...] = WEB_SCHEMES
+
+    def __init__(self, settings: Settings) -> None:
+        self.client = Client(settings)
+        self._pools: dict[str, Pool[Connection]] = {"http": Pool(), "https": Pool(_MOST_IDLE_TLS)}
+
+    @abstractmethod
+    def connect(self, route: Route, allow_private: bool) -> Connection:
+        """A connection to one site that refuses private addresses unless they are allowed."""
+
+    def fetch(self, request: Request) -> Response:
+        origin, target = split_url(request.url)
+        route = self.client.route(origin)
+        proxied = route.proxy is not None
+        private = proxied and self.client.judge_by_name(origin, request)
+        # A connection opened for a trusted URL must never serve one that is not.
+        allow_private = request.allow_private or proxied
+        key = origin.root, allow_private
+        pool = self._pools[origin.scheme]
+        connection = pool.take(key) or self.connect(route, allow_private)
+        try:
+            response = connection.fetch(request, origin.root + target)
+        except BaseException:
+            connection.close()
+            raise
+        pool.give(key, connection)
+        if proxied:
+            response.address, response.private = None, private
+        elif response.address:
+            response.private = response.address in self.client.private
+        return response
+
+    def close(self) -> None:
+        for pool in self._pools.values():
+            pool.clear()

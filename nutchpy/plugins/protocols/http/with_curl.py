@@ -1,0 +1,192 @@
+"""`protocol-curl`: HTTP through libcurl, the fast default."""
+
+import math
+import re
+import select
+import socket
+import time
+from typing import Any
+
+import pycurl
+
+from nutchpy.config.settings import Settings
+from nutchpy.fetching.addresses import DNS_SECONDS, refusal
+from nutchpy.model.content import FetchError, Headers, Request, Response
+from nutchpy.plugins.protocols.http.body import Body
+from nutchpy.plugins.protocols.http.client import Client, Route
+from nutchpy.plugins.protocols.http.head import parse_head
+from nutchpy.plugins.protocols.http.protocol import Connection, WebProtocol
+
+_POLL_EVENTS = {
+    pycurl.POLL_NONE: 0,
+    pycurl.POLL_IN: select.POLLIN,
+    pycurl.POLL_OUT: select.POLLOUT,
+    pycurl.POLL_INOUT: select.POLLIN | select.POLLOUT,
+}
+_LONGEST_POLL = 1.0
+_TIMING = re.compile(r" after \d+ ms")
+
+
+class CurlProtocol(WebProtocol):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._dns = pycurl.CurlShare()
+        self._dns.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
+
+    def connect(self, route: Route, allow_private: bool) -> Connection:
+        return _Connection(self.client, route, allow_private, self._dns)
+
+
+class _Connection:
+    """A libcurl handle, set up once for one site.
+
+    The waiting is done here, because libcurl can time a silence only by average speed over
+    several seconds, and because a thread abandoned at exit must not be inside libcurl.
+    """
+
+    def __init__(self, client: Client, route: Route, allow_private: bool, dns: Any) -> None:
+        self._client = client
+        self._route = route
+        self._request = Request("")
+        self._extra_headers: dict[str, str] | None = None
+        self._lines: list[bytes] = []
+        self._code = 0
+        self._headers: Headers = []
+        self._body: Body | None = None
+        self._error: FetchError | None = None
+        self._refusal: FetchError | None = None
+        self._poller = select.poll()
+        self._multi = pycurl.CurlMulti()
+        self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
+        self._multi.setopt(pycurl.M_MAXCONNECTS, 1)
+        self._curl = pycurl.Curl()
+        options = _options(client, route) | {
+            pycurl.SHARE: dns,
+            pycurl.HEADERFUNCTION: self._lines.append,
+            pycurl.WRITEFUNCTION: self._write,
+        }
+        if not allow_private:
+            options[pycurl.OPENSOCKETFUNCTION] = self._open_public_socket
+        for option, value in options.items():
+            self._curl.setopt(option, value)
+
+    def fetch(self, request: Request, url: str) -> Response:
+        self._prepare(request, url)
+        failures = self._transfer()
+        if failures and not (self._body and self._body.truncated):
+            raise self._explain(*failures[0][1:])
+        if self._body is None and not {b"\r\n", b"\n"} & set(self._lines[-1:]):
+            raise FetchError("the server closed the connection within the headers")
+        body = self._body or self._begin_body()
+        response = self._client.respond(request, self._route, self._code, self._headers, body)
+        response.address = self._curl.getinfo(pycurl.PRIMARY_IP)
+        self._body = None
+        self._lines.clear()
+        return response
+
+    def close(self) -> None:
+        if self._body:
+            self._body.discard()
+        self._curl.close()
+        self._multi.close()
+
+    def _prepare(self, request: Request, url: str) -> None:
+        self._request = request
+        self._refusal = None
+        self._curl.setopt(pycurl.URL, url)
+        if request.headers != self._extra_headers:
+            self._extra_headers = dict(request.headers)
+            headers = {"Accept": ""} | self._route.headers | request.headers
+            lines = [f"{name}: {value}".encode("latin-1") for name, value in headers.items()]
+            self._curl.setopt(pycurl.HTTPHEADER, lines)
+
+    def _transfer(self) -> list[tuple[Any, int, str]]:
+        """Run the request to its end, and return libcurl's complaint if it has one."""
+        client, multi = self._client, self._multi
+        deadline = time.monotonic() + (client.time_limit or math.inf)
+        patience = client.timeout or math.inf
+        silent_at = math.inf
+        ready: list[tuple[int, int]] = []
+        multi.add_handle(self._curl)
+        while True:
+            for descriptor, _ in ready or [(pycurl.SOCKET_TIMEOUT, 0)]:
+                running = multi.socket_action(descriptor, 0)[1]
+            if not running:
+                failures: list[tuple[Any, int, str]] = multi.info_read()[2]
+                multi.remove_handle(self._curl)
+                return failures
+            timer = multi.timeout()
+            now = time.monotonic()
+            if now >= deadline:
+                raise client.overdue()
+            if ready or silent_at == math.inf:
+                silent_at = now + patience
+            wait = min(deadline - now, silent_at - now, _LONGEST_POLL) * 1000
+            ready = self._poller.poll(max(0, timer if 0 <= timer < wait else wait))
+            if wait <= 0 and not ready:
+                raise client.silent()
+
+    def _watch(self, event: int, descriptor: int, multi: Any, data: Any) -> None:
+        if event == pycurl.POLL_REMOVE:
+            self._poller.unregister(descriptor)
+        else:
+            self._poller.register(descriptor, _POLL_EVENTS[event])
+
+    def _write(self, data: bytes) -> int | None:
+        """Returning 0 makes libcurl drop the transfer."""
+        try:
+            return None if (self._body or self._begin_body()).write(data) else 0
+        except FetchError as error:
+            self._error = error
+            return 0
+
+    def _begin_body(self) -> Body:
+        self._code, self._headers = parse_head(self._lines)
+        self._body = self._client.open_body(self._request, self._code, self._headers)
+        return self._body
+
+    def _open_public_socket(self, purpose: int, target: Any) -> socket.socket | int:
+        address = target.addr[0]
+        if address in self._client.private:
+            self._refusal = refusal(address)
+            return int(pycurl.SOCKET_BAD)
+        try:
+            return socket.socket(target.family, target.socktype, target.protocol)
+        except OSError:  # no IPv6 here, say: libcurl tries the next address
+            return int(pycurl.SOCKET_BAD)
+
+    def _explain(self, code: int, message: str) -> FetchError:
+        if code == pycurl.E_COULDNT_CONNECT and self._refusal:
+            return self._refusal
+        if code == pycurl.E_UNSUPPORTED_PROTOCOL:
+            return FetchError("the answer is not HTTP")
+        # Without its timing, the same failure reads the same each time and can be counted.
+        return self._error or FetchError(_TIMING.sub("", message) or f"libcurl error {code}")
+
+
+def _options(client: Client, route: Route) -> dict[int, Any]:
+    options: dict[int, Any] = {
+        pycurl.NOSIGNAL: 1,
+        pycurl.PATH_AS_IS: 1,
+        pycurl.HTTP_CONTENT_DECODING: 0,
+        pycurl.BUFFERSIZE: 64 << 10,
+        pycurl.DNS_CACHE_TIMEOUT: DNS_SECONDS,
+        # Even when empty, these two keep libcurl from reading the environment in its own way.
+        pycurl.PROXY: route.proxy.url if route.proxy else "",
+        pycurl.NOPROXY: "",
+    }
+    if route.proxy:
+        if route.proxy.authorization:
+            options[pycurl.PROXYHEADER] = [f"Proxy-Authorization: {route.proxy.authorization}"]
+        if route.proxy.url.startswith("https:"):
+            options |= _trust(client, "PROXY_")
+    return options | _trust(client, "") if route.origin.scheme == "https" else options
+
+
+def _trust(client: Client, prefix: str) -> dict[int, Any]:
+    named: dict[str, Any] = {"SSL_VERIFYPEER": 0, "SSL_VERIFYHOST": 0}
+    if client.verify:
+        path = client.authorities
+        named = {"CAINFO": None, "CAPATH": None}
+        named["CAPATH" if path.is_dir() else "CAINFO"] = bytes(path)
+    return {getattr(pycurl, prefix + name): value for name, value in named.items()}

@@ -1,1 +1,0 @@
-"""What the HTTP protocols share: headers, credentials, proxies, limits and decoding."""

@@ -1,0 +1,1 @@
+"""Applying URL filters and normalizers, and reading their rule files."""

@@ -1,0 +1,1 @@
+"""The libraries that can keep a local index."""

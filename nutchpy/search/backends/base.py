@@ -1,0 +1,84 @@
+"""What a local index must do, whichever library keeps it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from nutchpy.model.document import Document
+from nutchpy.search.query.plan import OneOf, Plan
+
+# Names a document within one reader.
+Address = tuple[int, int]
+# When more than this share of the stored documents is deleted, the rest are written afresh.
+MAX_DELETED_SHARE = 0.25
+# How many documents one task writes afresh.
+COPY_BATCH = 8000
+
+
+@dataclass(frozen=True)
+class Request:
+    plan: Plan
+    within: tuple[OneOf, ...] = ()
+    without: tuple[OneOf, ...] = ()
+    average_lengths: dict[str, float] = field(default_factory=dict)
+
+
+class Reader(Protocol):
+    """One commit of an index. Safe to use from several threads."""
+
+    count: int
+    # With the deleted documents that `frequency` and `lengths` still count.
+    count_all: int
+
+    def search(self, request: Request, limit: int) -> tuple[int, list[tuple[float, Address]]]:
+        """The number of matches and the best of them, each scored times its link factor."""
+
+    def document(self, address: Address) -> Document: ...
+
+    def site_keys(self, addresses: Sequence[Address]) -> list[int]: ...
+
+    def find(self, url: str) -> Address | None: ...
+
+    def versions(self) -> Iterator[tuple[str, int]]:
+        """The id and version of every document, without reading any text."""
+
+    def frequency(self, name: str, term: str) -> int:
+        """How many documents have the term."""
+
+    def terms(self, name: str, prefix: str = "") -> dict[str, int]:
+        """The field's terms with their frequencies."""
+
+    def lengths(self) -> dict[str, int]: ...
+
+    def untidy(self) -> list[str]:
+        """The ids of documents to write again so that the index stays small and quick."""
+
+    def verify(self) -> None:
+        """Read all the postings; raises whatever the library raises for damage."""
+
+
+class Backend(Protocol):
+    """A module that keeps an index."""
+
+    # How much compressed text one call of `build` should be given.
+    TASK_BYTES: int
+
+    def stamp(self, folder: Path) -> object:
+        """A value that changes with each commit, and is cheap to get."""
+
+    def open_reader(self, folder: Path) -> Reader: ...
+
+    def build(self, scratch: Path, documents: Iterable[Document]) -> list[Any]:
+        """Prepare documents for `commit`, under `scratch`. Runs in any process."""
+
+    def commit(self, folder: Path, built: Iterable[Any], deleted: Iterable[str]) -> None:
+        """In one atomic step, add what was built in place of the same ids, and delete.
+
+        `deleted` is read after `built`. Creates the index if there is none. Needs the lock.
+        """
+
+    def owns(self, file_name: str) -> bool: ...
+
+    def sweep(self, folder: Path) -> None:
+        """Remove files that the last commit does not use."""

@@ -1,0 +1,1 @@
+"""The Tantivy back end."""

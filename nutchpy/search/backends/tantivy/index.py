@@ -1,0 +1,114 @@
+"""The Tantivy back end. Workers analyse documents into spool files, and one writer takes them."""
+
+import json
+import re
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import tantivy
+
+from nutchpy.engine.base import usable_cores
+from nutchpy.errors import StorageError
+from nutchpy.model.document import Document
+from nutchpy.model.urls import host_of
+from nutchpy.search.backends.tantivy.reader import (
+    RECORD,
+    SITE_KEY,
+    TEXT,
+    VERSION,
+    WEIGHT,
+    TantivyReader,
+)
+from nutchpy.search.fields import ID, KEYWORD_FIELDS, PHRASE_FIELDS, analyse, link_factor, short_key
+from nutchpy.storage.spooling import spool, unspool
+
+TASK_BYTES = 1 << 20
+
+_FILE = re.compile(r"meta\.json|\.managed\.json|\.tantivy-.*|\.tmp\w+|[0-9a-f]{32}\..*")
+_HEAP_PER_THREAD = 96 << 20
+_MAX_THREADS = 4
+
+
+def stamp(folder: Path) -> object:
+    return (folder / "meta.json").read_bytes()
+
+
+def open_reader(folder: Path) -> TantivyReader:
+    return TantivyReader(folder)
+
+
+def owns(file_name: str) -> bool:
+    return _FILE.fullmatch(file_name) is not None
+
+
+def build(scratch: Path, documents: Iterable[Document]) -> list[Any]:
+    return [spool(scratch, map(_values, documents))]
+
+
+def commit(folder: Path, built: Iterable[Any], deleted: Iterable[str]) -> None:
+    threads = min(usable_cores(), _MAX_THREADS)
+    schema = _schema()
+    try:
+        index = tantivy.Index(schema, str(folder))
+        replacing = index.searcher().num_docs > 0
+        writer = index.writer(_HEAP_PER_THREAD * threads, threads)
+        try:
+            # A writer's first operation gets the number of the last commit, so a merge would take
+            # it as committed: a page would be missing until our commit, or for good without one.
+            writer.delete_documents_by_term(ID, "")
+            for values in chain.from_iterable(map(unspool, built)):
+                if replacing:
+                    writer.delete_documents_by_term(ID, values[ID][0])
+                writer.add_document(tantivy.Document.from_dict(values, schema))
+            for url in deleted:
+                writer.delete_documents_by_term(ID, url)
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()
+    except ValueError as error:
+        raise StorageError(f"{folder}: cannot write the index: {error}") from error
+    sweep(folder)
+
+
+def sweep(folder: Path) -> None:
+    used = set()
+    for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
+        name = segment["segment_id"].replace("-", "")
+        used |= {f"{name}.{kind}" for kind in ("idx", "pos", "term", "store", "fast", "fieldnorm")}
+        if segment["deletes"]:
+            used.add(f"{name}.{segment['deletes']['opstamp']}.del")
+    # A killed writer's `.del` file would stop the next, which reuses its number.
+    for path in folder.iterdir():
+        if re.match(r"[0-9a-f]{32}\.|\.tmp", path.name) and path.name not in used:
+            path.unlink()
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in PHRASE_FIELDS:
+        builder.add_text_field(name, tokenizer_name="whitespace")
+    for name in (*KEYWORD_FIELDS, VERSION):
+        builder.add_text_field(name, stored=name == ID, tokenizer_name="raw", index_option="basic")
+    builder.add_float_field(WEIGHT, fast=True)
+    builder.add_unsigned_field(SITE_KEY, fast=True)
+    builder.add_bytes_field(RECORD, stored=True)
+    builder.add_bytes_field(TEXT, stored=True)
+    return builder.build()
+
+
+def _values(document: Document) -> dict[str, Any]:
+    analysed = analyse(document)
+    fields = {name: values for name, values in document.fields.items() if name != "content"}
+    record = [document.version, document.boost, document.language, fields]
+    return {
+        **{name: [terms.decode() for terms in values] for name, values in analysed.phrases.items()},
+        **analysed.keywords,
+        VERSION: f"{document.id} {document.version}",
+        # Tantivy multiplies a score by log2(2 + weight).
+        WEIGHT: 2 ** link_factor(document.boost) - 2.0,
+        SITE_KEY: short_key(host_of(document.id)),
+        RECORD: json.dumps(record, ensure_ascii=False).encode(errors="replace"),
+        TEXT: [text.encode(errors="replace") for text in document.fields.get("content", ())],
+    }

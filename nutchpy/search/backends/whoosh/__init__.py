@@ -1,0 +1,1 @@
+"""The Whoosh back end."""

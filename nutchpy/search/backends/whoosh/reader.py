@@ -1,0 +1,149 @@
+"""Reads a Whoosh index."""
+
+import heapq
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from whoosh.filedb.filestore import FileStorage
+from whoosh.index import FileIndex
+
+from nutchpy.model.document import Document
+from nutchpy.search.backends.base import COPY_BATCH, MAX_DELETED_SHARE, Address, Request
+from nutchpy.search.backends.whoosh.part import Part
+from nutchpy.search.backends.whoosh.schema import (
+    FACTOR,
+    SITE_KEY,
+    URL_KEY,
+    VERSION,
+    from_stored,
+)
+from nutchpy.search.backends.whoosh.scoring import Evaluation, Scores
+from nutchpy.search.fields import PHRASE_FIELDS
+from nutchpy.search.query.plan import Plan
+
+_MAX_SMALL_SEGMENTS = 6
+# Below half of what a segment can take, so that merging small ones gains something.
+_SMALL_BYTES, _SMALL_COUNT = 8 << 20, COPY_BATCH // 2
+
+
+class WhooshReader:
+    def __init__(self, folder: Path) -> None:
+        # With mmap, Whoosh copies each file into memory as it opens it.
+        reader = FileIndex(FileStorage(str(folder), supports_mmap=False)).reader()
+        self._folder = folder
+        self.parts = [Part(leaf) for leaf, _ in reader.leaf_readers() if leaf.segment()]
+        self.count: int = reader.doc_count()
+        self.count_all: int = reader.doc_count_all()
+        # Whoosh's readers share file positions.
+        self._lock = threading.RLock()
+        self._last: tuple[Plan, dict[str, float], list[Scores]] | None = None
+
+    def __del__(self) -> None:
+        for part in getattr(self, "parts", ()):
+            part.reader.close()
+
+    def search(self, request: Request, limit: int) -> tuple[int, list[tuple[float, Address]]]:
+        ranked: list[tuple[float, int, int, int]] = []
+        with self._lock:
+            for index, scores in enumerate(self._scores(request)):
+                part = self.parts[index]
+                numbers = scores.keys() - part.deleted
+                filters = Evaluation(part, {})
+                for wanted in request.within:
+                    numbers &= filters.scores(wanted).keys()
+                for unwanted in request.without:
+                    numbers -= filters.scores(unwanted).keys()
+                if numbers:
+                    # Ties go by URL, so that the order does not depend on how it was written.
+                    factors, keys = part.column(FACTOR), part.column(URL_KEY)
+                    ranked += [(scores[n] * factors[n], keys[n], index, n) for n in numbers]
+        best = heapq.nlargest(limit, ranked)
+        return len(ranked), [(score, (index, number)) for score, _, index, number in best]
+
+    def _scores(self, request: Request) -> list[Scores]:
+        """Grouping by site asks for one plan several times, so the last answer is kept."""
+        averages = self._averages | request.average_lengths
+        if not self._last or self._last[0] is not request.plan or self._last[1] != averages:
+            scores = [Evaluation(part, averages).scores(request.plan) for part in self.parts]
+            self._last = (request.plan, averages, scores)
+        return self._last[2]
+
+    @cached_property
+    def _averages(self) -> dict[str, float]:
+        return {name: total / self.count_all for name, total in self.lengths().items() if total}
+
+    def document(self, address: Address) -> Document:
+        with self._lock:
+            return from_stored(self.parts[address[0]].reader.stored_fields(address[1]))
+
+    def site_keys(self, addresses: Sequence[Address]) -> list[int]:
+        with self._lock:
+            return [self.parts[index].column(SITE_KEY)[number] for index, number in addresses]
+
+    def find(self, url: str) -> Address | None:
+        with self._lock:
+            for index, part in enumerate(self.parts):
+                for number in part.numbers(url):
+                    return index, number
+        return None
+
+    def versions(self) -> Iterator[tuple[str, int]]:
+        for part in self.parts:
+            with self._lock:
+                versions = list(part.reader.column_reader(VERSION, translate=False))
+                found = [(url, versions[number]) for url, number in part.ids()]
+            yield from found
+
+    def frequency(self, name: str, term: str) -> int:
+        with self._lock:
+            found = (part.term_info(name, term) for part in self.parts)
+            return sum(info.doc_frequency() for info in found if info)
+
+    def terms(self, name: str, prefix: str = "") -> dict[str, int]:
+        found: Counter[str] = Counter()
+        with self._lock:
+            for part in self.parts:
+                if name in part.reader.indexed_field_names():
+                    for term, info in part.reader.iter_prefix(name, prefix):
+                        found[term.decode()] += info.doc_frequency()
+        return found
+
+    def lengths(self) -> dict[str, int]:
+        return {
+            name: sum(part.reader.field_length(name) for part in self.parts)
+            for name in PHRASE_FIELDS
+        }
+
+    def untidy(self) -> list[str]:
+        def size(part: Part) -> int:
+            return (self._folder / f"{part.reader.segment().segment_id()}.seg").stat().st_size
+
+        chosen = [
+            part
+            for part in self.parts
+            if len(part.deleted) > MAX_DELETED_SHARE * part.reader.doc_count_all()
+        ]
+        small = [
+            part
+            for part in self.parts
+            if part not in chosen
+            and size(part) < _SMALL_BYTES
+            and part.reader.doc_count_all() < _SMALL_COUNT
+        ]
+        if len(small) > _MAX_SMALL_SEGMENTS:
+            small.sort(key=size)
+            # One that outweighs all the smaller ones waits, or it would be copied every time.
+            while len(small) > 3 and size(small[-1]) > sum(map(size, small[:-1])):
+                small.pop()
+            chosen += small
+        with self._lock:
+            return [url for part in chosen for url, _ in part.ids()]
+
+    def verify(self) -> None:
+        with self._lock:
+            for part in self.parts:
+                for name, term in part.reader.all_terms():
+                    part.postings(name, term.decode())

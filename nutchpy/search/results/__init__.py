@@ -1,0 +1,1 @@
+"""Hits, and their summaries, order, explanations and suggestions."""

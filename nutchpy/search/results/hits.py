@@ -1,0 +1,82 @@
+"""What a search returns."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from nutchpy.model.document import Document
+from nutchpy.model.urls import host_of
+from nutchpy.search.results.summary import Fragment
+
+# Too bulky for a list of hits.
+_NOT_SHOWN = ("content", "anchor", "inlinks", "outlinks", "binaryContent")
+
+
+def without_bulk(document: Document) -> Document:
+    kept = {name: values for name, values in document.fields.items() if name not in _NOT_SHOWN}
+    return replace(document, fields=kept)
+
+
+@dataclass
+class Explanation:
+    score: float
+    description: str
+    parts: list["Explanation"] = field(default_factory=list)
+
+    def lines(self, depth: int = 0) -> list[str]:
+        own = f"{'  ' * depth}{self.score:.4f} = {self.description}"
+        return [own, *(line for part in self.parts for line in part.lines(depth + 1))]
+
+
+@dataclass
+class Hit:
+    document: Document
+    score: float
+    fragments: list[Fragment]
+    # Whether the limit on hits a site kept out others from this one's.
+    more_from_site: bool = False
+    explanation: Explanation | None = None
+
+    @property
+    def url(self) -> str:
+        return self.document.id
+
+    @property
+    def title(self) -> str:
+        return self.document.first("title")
+
+    @property
+    def site(self) -> str:
+        return host_of(self.url)
+
+    def summary(self, before: str = "", after: str = "") -> str:
+        """The fragments as plain text, with these marks round each match."""
+        pieces = (f"{before}{text}{after}" if match else text for text, match in self.fragments)
+        return "".join(pieces).strip()
+
+    def to_json(self) -> dict[str, Any]:
+        shown: dict[str, Any] = {
+            "url": self.url,
+            "title": self.title,
+            "summary": self.summary(),
+            "score": round(self.score, 6),
+            "site": self.site,
+            "fragments": [list(fragment) for fragment in self.fragments],
+            "moreFromSite": self.more_from_site,
+        }
+        if self.explanation:
+            shown["explanation"] = asdict(self.explanation)
+        for name, values in sorted(without_bulk(self.document).fields.items()):
+            shown.setdefault(name, values[0] if len(values) == 1 else values)
+        return shown
+
+
+@dataclass
+class Results:
+    total: int  # every match, whatever the limit on hits a site
+    hits: list[Hit]
+    has_more: bool = False  # whether there is a next page
+    suggestion: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {"total": self.total, "hits": [hit.to_json() for hit in self.hits]}
+        return shown | ({"suggestion": self.suggestion} if self.suggestion else {})

@@ -1,0 +1,138 @@
+"""`check` names each kind of damage, and after `-restore` the crawl heals."""
+
+import json
+import shutil
+from contextlib import closing
+
+import pytest
+
+from nutchpy.errors import InputError, StorageError
+from nutchpy.jobs.crawl import Plan, crawl
+from nutchpy.jobs.maintenance.check import check
+from nutchpy.jobs.maintenance.restore import restore
+from tests.support.api import Crawl
+from tests.support.state import crawl_state, files_of
+from tests.support.web import Site, links, page
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, shared_engine):
+    routes = {f"/{name}": page(name, f"lantern {name}" + links("/")) for name in "ab"}
+    routes["/"] = page("Home", "lantern" + links("/a", "/b", "/dead"))
+    folder = tmp_path_factory.mktemp("check")
+    with closing(Site("127.0.5.1", routes)) as site, closing(Crawl(folder, shared_engine)) as cycle:
+        crawl(cycle.ctx, cycle.folder.path, [site.url()], Plan(scope="host"))
+        yield cycle.folder.path
+
+
+@pytest.fixture
+def folder(original, cycle):
+    return shutil.copytree(original, cycle.folder.path, symlinks=True)
+
+
+def flip(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 0xFF
+    path.write_bytes(data)
+
+
+def cut(path):
+    path.write_bytes(path.read_bytes()[:20])
+
+
+def remove(path):
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def essentials(folder):
+    """Less the statuses and scores: fetching a page again may change those."""
+    state = crawl_state(folder)
+    return [row[0] for row in state["crawldb"]], state["linkdb"], sorted(state["index"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "harm", "fault"),
+    [
+        ("crawldb/current/*.parquet", flip, "wrong checksum"),
+        ("crawldb/old/*.parquet", remove, "missing"),
+        ("crawldb/manifest.json", cut, "not a readable manifest"),
+        ("crawldb/manifest.json", remove, "missing"),
+        ("crawldb", remove, "missing"),
+        ("linkdb/current/*.parquet", cut, "20 bytes in place of"),
+        ("linkdb/sources/manifest.json", cut, "not a readable manifest"),
+        ("segments/*/content/*", flip, "wrong checksum"),
+        ("segments/*/parse_data/*", remove, "missing"),
+        ("segments/*/crawl_generate/*", cut, "20 bytes in place of"),
+        ("segments/*/manifest.json", cut, "damaged"),
+        ("segments/*/scope.json", cut, "damaged"),
+        ("segments/*", remove, "lacks the stored copy of 2 live pages"),
+        ("index/*.seg", cut, "index"),
+        ("index/index.json", remove, "missing"),
+        ("run.json", cut, "damaged"),
+    ],
+)
+def test_damage_is_named_and_mended(cycle, run, original, folder, pattern, harm, fault):
+    path = max(folder.glob(pattern)).resolve()
+    harm(path)
+    before = files_of(folder)
+    first = check(cycle.ctx, folder).damage[0].faults[0]
+    assert fault in first
+    assert first.startswith(str(path.parent if path.suffix == ".seg" else path))
+    assert files_of(folder) == before
+    assert list(restore(cycle.ctx, folder))
+    assert check(cycle.ctx, folder).damage == []
+    run()
+    assert essentials(folder) == essentials(original)
+
+
+def test_a_crawldb_with_no_sound_version_is_rebuilt(cycle, run, original, folder):
+    for path in folder.glob("crawldb/v*/*.parquet"):
+        flip(path)
+    assert "rebuilt from the segments" in " ".join(restore(cycle.ctx, folder))
+    assert run()["fetch"] == {}
+    assert essentials(folder) == essentials(original)
+    assert len(list(folder.glob("damaged/*/crawldb/v*/*.parquet"))) == 2
+
+
+def test_a_damaged_pending_segment_is_fetched_again(cycle, run, original, folder):
+    cycle.days_ahead = 31
+    flip(next(cycle.fetched().glob("crawl_fetch/*")))
+    assert "still to be applied" in list(restore(cycle.ctx, folder))[-1]
+    assert run()["fetch"]["success"] == 3
+    assert essentials(folder) == essentials(original)
+
+
+def test_a_damaged_list_of_merged_segments_is_named(cycle, folder):
+    path = max(folder.glob("segments/*")) / "merged.json"
+    path.write_text("{")
+    assert check(cycle.ctx, folder).damage[0].faults == [f"{path}: damaged"]
+
+
+def test_a_rollback_undoes_the_last_step_once(cycle, folder):
+    before = cycle.records()
+    cycle.inject("http://127.0.5.1:1/mistake")
+    assert "previous version" in " ".join(restore(cycle.ctx, folder, roll_back=True))
+    assert cycle.records() == before
+    with pytest.raises(InputError, match="no sound previous version"):
+        list(restore(cycle.ctx, folder, roll_back=True))
+
+
+def test_a_newer_format_is_not_taken_for_damage(cycle, folder):
+    path = folder / "crawldb/manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
+    before = files_of(folder)
+    with pytest.raises(StorageError, match="upgrade nutchpy"):
+        list(restore(cycle.ctx, folder))
+    assert files_of(folder) == before
+
+
+def test_the_command(nutchpy, folder):
+    assert "crawl is sound" in nutchpy("check", "-dir", "crawl").stdout
+    path = next(folder.glob("crawldb/current/*.parquet"))
+    cut(path)
+    assert "nutchpy check" in nutchpy("status", status=255).stderr
+    failed = nutchpy("check", "-quiet", status=255)
+    assert path.name in failed.stderr and "-restore" in failed.stderr
+    assert "returned to the previous version" in nutchpy("check", "-restore").stdout
+    nutchpy.write("other/notes.txt", "mine")
+    assert "not a crawl" in nutchpy("check", "-dir", "other", "-restore", status=255).stderr
