@@ -14,7 +14,6 @@ from nutchpy.model.parsed import ParseRecord
 from nutchpy.model.status import ProtocolStatus, Status
 from nutchpy.storage.chunks import new_chunk_name, write_chunk
 from nutchpy.storage.records import read_records
-from nutchpy.storage.schemas import DATUM
 from nutchpy.storage.segment import FETCH, GENERATE, PARSE, Segment
 
 HOSTS = 100_000
@@ -33,7 +32,7 @@ def url_of(number, one_host=False):
 def pretend_fetch(segment, size, one_host):
     """Write results for the fetch list, with no server: half of the links are to known URLs."""
     rng, now = random.Random(1), time.time_ns() // 1_000_000
-    listed = list(read_records(segment.files(GENERATE)[0], CrawlDatum, DATUM))
+    listed = list(read_records(segment.files(GENERATE)[0], CrawlDatum))
     for start in range(0, len(listed), 2_000):
         fetched, parsed = [], []
         for datum in listed[start : start + 2_000]:

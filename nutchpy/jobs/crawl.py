@@ -71,7 +71,7 @@ def crawl(
 def crawl_lock(folder: Path, create: bool = False) -> AbstractContextManager[None]:
     """Held by whatever works on a whole crawl."""
     if not create:
-        CrawlDb(CrawlFolder(folder).crawldb).snapshot()
+        CrawlDb(CrawlFolder(folder).crawldb).require()
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
     return exclusive_creating(folder)
@@ -110,9 +110,9 @@ class _Crawl:
         if approved := inject_approved(ctx, self.folder.path):
             self._done("submissions", approved)
         scope = None if self.plan.scope == NO_SCOPE else self.plan.scope
-        if db.snapshot().meta.get("scope") != scope and self.plan.scope:
+        if db.snapshot().meta.scope != scope and self.plan.scope:
             with db.writing(ctx.settings, ctx.engine) as update:
-                update.meta["scope"] = scope
+                update.meta.scope = scope
         if self.plan.sitemaps:
             from nutchpy.jobs.inject.sitemap import sitemap
 
@@ -125,7 +125,7 @@ class _Crawl:
         if last and not last.finished and (last.depth, last.top_n, last.refetch) == wanted:
             return last
         names = [segment.name for segment in segments_in(self.folder.segments)]
-        names.append(CrawlDb(self.folder.crawldb).snapshot().meta.get("last_segment", ""))
+        names.append(CrawlDb(self.folder.crawldb).snapshot().meta.last_segment)
         run = Run(self.ctx.now(), max(names), *wanted)
         write_run(self.folder, run)
         return run

@@ -10,7 +10,7 @@ from nutchpy.jobs.shared.domains import with_domain
 from nutchpy.model.status import LIVE, Status
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.segment import NAME_FORMAT
-from nutchpy.storage.sql import listed
+from nutchpy.storage.sqltext import listed
 
 GROUPS = ("none", "host", "domain")
 DEFAULT_ORDER = ("score", "fetchTime", "urlLength")

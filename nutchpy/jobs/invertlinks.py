@@ -14,7 +14,7 @@ from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.linkdb import LinkDb
 from nutchpy.storage.pending import open_segments
 from nutchpy.storage.segment import DATA, FETCH, Segment, scan_part
-from nutchpy.storage.sql import host_sql, listed, scan
+from nutchpy.storage.sqltext import host_sql, listed, scan
 from nutchpy.storage.table import Transaction
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def invertlinks(
     if normalize or filter:
         ctx.plugins.shared(UrlPolicy)
     if only_new and db.sources.exists():
-        seen = db.sources.snapshot().meta["absorbed"]
+        seen = db.sources.snapshot().meta.absorbed
         states = ((segment, segment.state()) for segment in opened)
         opened = [s for s, state in states if seen.get(state.id) != len(state.chunks)]
         if not opened:
@@ -43,13 +43,13 @@ def invertlinks(
     if not db.exists():
         with db.writing(ctx.settings, ctx.engine, create=True):
             pass
-    db.snapshot()
+    db.require()
     # The links commit first. If the sources never do, the next run only repeats the same change.
     with (
         db.sources.writing(ctx.settings, ctx.engine, create=True) as sources,
         db.writing(ctx.settings, ctx.engine) as links,
     ):
-        absorbed = sources.meta.setdefault("absorbed", {})
+        absorbed = sources.meta.absorbed
         for segment in opened:
             state = segment.state()
             absorbed[state.id] = len(state.chunks) - len(state.unparsed)

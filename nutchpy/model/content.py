@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import IO
 
+from nutchpy.model.columns import Int16
 from nutchpy.model.status import ProtocolStatus
 
 # In wire order, repeats included.
@@ -61,7 +62,7 @@ class Content:
     headers: Headers
     body: bytes
     truncated: bool = False
-    http_code: int = 200
+    http_code: Int16 = 200
     fetch_time: int = 0
 
 

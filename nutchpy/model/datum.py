@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from nutchpy.model.columns import Float32, Int8, Int16, Int32
 from nutchpy.model.status import Status
 
 SECOND = 1000
@@ -13,32 +14,32 @@ class CrawlDatum:
     """A row of the crawldb or of a fetch list. `docs/storage.md` describes each field."""
 
     url: str
-    status: int = Status.DB_UNFETCHED
+    status: Int8 = Status.DB_UNFETCHED
     # When the URL is next due; in a FetchRecord, when it was fetched.
     fetch_time: int = 0
     modified_time: int = 0
-    retries: int = 0
-    interval: int = 0
-    score: float = 0.0
+    retries: Int32 = 0
+    interval: Int32 = 0
+    score: Float32 = 0.0
     signature: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
-    fixed_interval: int | None = None
+    fixed_interval: Int32 | None = None
 
     # How the crawl came to it.
-    distance: int | None = None
+    distance: Int32 | None = None
     parent: str | None = None
     trusted: bool = False  # may be fetched from a private address
     repr_url: str | None = None
-    depth: int | None = None
-    max_depth: int | None = None
+    depth: Int32 | None = None
+    max_depth: Int32 | None = None
     linked_time: int | None = None
 
     # The last attempt.
-    protocol_status: int | None = None
+    protocol_status: Int8 | None = None
     protocol_message: str | None = None
-    http_code: int | None = None
+    http_code: Int16 | None = None
     content_type: str | None = None
-    response_ms: int | None = None
+    response_ms: Int32 | None = None
     reason: str | None = None  # why it was denied or skipped, or its redirect not followed
     last_fetch_time: int | None = None
     last_segment: str | None = None
@@ -60,6 +61,9 @@ class CrawlDatum:
     added_time: int | None = None
     changed_time: int | None = None
     gone_time: int | None = None
+
+    # Since format 2. New fields go last, so that older columns keep their places.
+    reason_code: str | None = None  # the kind of `reason`, for programs
 
 
 @dataclass(slots=True)

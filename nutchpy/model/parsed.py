@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from nutchpy.model.columns import Float32, Int32
 from nutchpy.model.content import Headers
 
 
@@ -22,9 +23,9 @@ class ParseRecord:
     metadata: dict[str, str] = field(default_factory=dict)
     # One entry for each linked record, repeats included.
     link_urls: list[str] = field(default_factory=list)
-    link_scores: list[float] = field(default_factory=list)
-    link_depth: int | None = None
-    link_max_depth: int | None = None
+    link_scores: list[Float32] = field(default_factory=list)
+    link_depth: Int32 | None = None
+    link_max_depth: Int32 | None = None
     link_metadata: dict[str, str] = field(default_factory=dict)
     refresh_to: str | None = None
     refresh_repr: str | None = None
@@ -42,7 +43,7 @@ class ParseData:
     content_length: int = 0
     truncated: bool = False
     signature: str | None = None
-    score: float = 0.0
+    score: Float32 = 0.0
     noindex: bool = False
     noarchive: bool = False
     refresh_url: str | None = None

@@ -35,6 +35,16 @@ DB_STATUSES = tuple(status for status in Status if status < Status.FETCH_SUCCESS
 # The page answered with content the last time it answered at all.
 LIVE = (Status.DB_FETCHED, Status.DB_NOTMODIFIED, Status.DB_DUPLICATE)
 REDIRECTS = (Status.FETCH_REDIR_TEMP, Status.FETCH_REDIR_PERM)
+# What a fetch makes of a URL's status. A retry and a skip depend on the record, and are not here.
+DB_STATUS_AFTER: dict[int, Status] = {
+    Status.FETCH_SUCCESS: Status.DB_FETCHED,
+    Status.FETCH_NOTMODIFIED: Status.DB_NOTMODIFIED,
+    Status.FETCH_GONE: Status.DB_GONE,
+    Status.FETCH_REDIR_TEMP: Status.DB_REDIR_TEMP,
+    Status.FETCH_REDIR_PERM: Status.DB_REDIR_PERM,
+}
+# Fetches after which the page has no content.
+ENDINGS = (Status.FETCH_GONE, *REDIRECTS)
 
 
 class ProtocolStatus(_Code):

@@ -15,6 +15,7 @@ from typing import Any, cast
 from nutchpy.errors import InputError, MissingExtraError, NutchError, StorageError
 from nutchpy.search.backends.base import Backend, Reader
 from nutchpy.storage.files import read_manifest, write_manifest
+from nutchpy.storage.rereading import reread_after_commit
 
 WHOOSH, TANTIVY = "whoosh", "tantivy"
 DONE = "index.done"
@@ -79,14 +80,11 @@ class IndexFolder:
             return None
 
     def reader(self) -> Reader:
-        while True:
-            stamp = self.stamp()
-            try:
-                with naming_damage(self.path):
-                    return backend(self.kind()).open_reader(self.path)
-            except StorageError:
-                if stamp == self.stamp():
-                    raise
+        def open_reader() -> Reader:
+            with naming_damage(self.path):
+                return backend(self.kind()).open_reader(self.path)
+
+        return reread_after_commit(open_reader, self.stamp)
 
     @contextmanager
     def writing(self, kind: str | None = None) -> Iterator["Writing"]:

@@ -1,8 +1,8 @@
 """Copying chosen fetches out of segments' chunks into the chunks of a new segment."""
 
-import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,9 +10,10 @@ import pyarrow as pa
 from nutchpy.errors import StorageError
 from nutchpy.storage.chunks import new_chunk_name
 from nutchpy.storage.files import StoredFile, sync
-from nutchpy.storage.records import read_batches, write_table
+from nutchpy.storage.records import read_batches, read_records, write_table
 from nutchpy.storage.segment import FETCH, PARSE, SCHEMAS, Chunk, Segment
-from nutchpy.storage.sql import Sql, scan
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import Relation, scan, subquery
 
 Source = tuple[Segment, Chunk]
 # By a fetch's URL and time.
@@ -24,25 +25,32 @@ _BATCH_ROWS = 64
 _KEY = ["url", "fetch_time"]
 
 
-def scan_sources(part: str, sources: Sequence[Source]) -> str:
-    """A FROM item over one part of the chunks. Its column `source` is a place in `sources`."""
+@dataclass(slots=True)
+class _Copy:
+    url: str
+    fetch_time: int
+    new_url: str
+
+
+def scan_sources(part: str, sources: Sequence[Source]) -> Relation:
+    """One part of the chunks. The added column `source` is a place in `sources`."""
     numbers = [number for number, (_, chunk) in enumerate(sources) if part in chunk]
     paths = (sources[number][0].file(part, sources[number][1]) for number in numbers)
     source = f"({numbers}::INTEGER[])[file_index::INTEGER + 1] AS source"
     stored = scan(paths, SCHEMAS[part], numbered=True)
-    return f"(SELECT * EXCLUDE (file_index, file_row_number), {source} FROM {stored})"
+    return subquery(f"SELECT * EXCLUDE (file_index, file_row_number), {source} FROM {stored}")
 
 
 def copy_fetches(
-    sql: Sql, sources: Sequence[Source], wanted: str, draft: Segment, url: str = "url"
+    sql: Sql, sources: Sequence[Source], wanted: Relation, draft: Segment, url: str = "url"
 ) -> None:
-    """Add to a described draft every part's rows for the fetches in the FROM item `wanted`.
+    """Add to a described draft every part's rows for the fetches in `wanted`.
 
     That has the columns `source`, `url` and `fetch_time`. The copies go under the URL in its
     column named by `url`. Memory holds about two chunks.
     """
     keys = f"SELECT source, url, fetch_time, {url} AS new_url FROM {wanted}"
-    key_files = sql.scatter(keys, "source", sql.scratch / uuid.uuid4().hex)
+    key_files = sql.scatter(keys, "source")
     written: list[Chunk] = []
     # A chunk is parsed as a whole, so parsed and unparsed rows cannot share one.
     for parsed in (True, False):
@@ -57,12 +65,8 @@ def copy_fetches(
 
 
 def _read_keys(paths: Sequence[Path]) -> _NewUrls:
-    return {
-        key: new_url
-        for path in paths
-        for batch in read_batches(path, [*_KEY, "new_url"], _CHUNK_ROWS)
-        for key, new_url in zip(_keys(batch), batch.column("new_url").to_pylist(), strict=True)
-    }
+    copies = (copy for path in paths for copy in read_records(path, _Copy))
+    return {(copy.url, copy.fetch_time): copy.new_url for copy in copies}
 
 
 def _keys(batch: pa.RecordBatch) -> Iterator[tuple[str, int]]:
@@ -86,9 +90,9 @@ class _Gathered:
             if fault := file.damage(segment.path / part):
                 raise StorageError(f"{fault}; run `nutchpy check`")
             kept, schema = self._batches[part], SCHEMAS[part]
-            for batch in read_batches(segment.file(part, chunk), schema.names, _BATCH_ROWS):
+            for batch in read_batches(segment.file(part, chunk), schema, _BATCH_ROWS):
                 urls = pa.array([new_urls.get(key) for key in _keys(batch)], pa.string())
-                renamed = batch.select(schema.names).set_column(0, "url", urls)
+                renamed = batch.set_column(schema.get_field_index("url"), "url", urls)
                 chosen = renamed.filter(urls.is_valid())
                 kept.append(chosen.cast(schema))
                 self._bytes += chosen.nbytes

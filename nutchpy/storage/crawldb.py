@@ -1,17 +1,14 @@
-"""The crawldb: one CrawlDatum for each known URL.
-
-Its manifest's `meta` holds `absorbed` (segment id: chunks applied), `pending` (paths of segments
-generated from it), `last_segment`, `scope` and `resting_hosts`.
-"""
+"""The crawldb: one CrawlDatum for each known URL."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 from pathlib import Path
 
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.scope import CrawlScope
+from nutchpy.model.status import DB_STATUS_AFTER
 from nutchpy.storage.schemas import DATUM, URL_ONLY
-from nutchpy.storage.sql import Sql, columns, quote
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import columns, default_sql
 from nutchpy.storage.table import Snapshot, Table, Transaction
 
 DATUM_COLUMNS = columns(DATUM)
@@ -25,36 +22,33 @@ class CrawlDb(Table):
         self.purged = Table(self.path / "purged", "table of purged URLs", URL_ONLY)
 
     def get(self, sql: Sql, url: str) -> CrawlDatum | None:
-        def look_up(snapshot: Snapshot) -> CrawlDatum | None:
-            found = datums(sql, f"{snapshot.scan_for(url)} WHERE url = {quote(url)}")
-            return next(iter(list(found)), None)
-
-        return self.read(look_up)
+        found = self.read(lambda snapshot: list(sql.records(CrawlDatum, snapshot.rows_of(url))))
+        return found[0] if found else None
 
 
 def datums(sql: Sql, source: str) -> Iterator[CrawlDatum]:
-    """Stream records from `source`: a FROM item and any clauses after it."""
+    """TRANSITIONAL: use `sql.records(CrawlDatum, ...)`."""
     return (CrawlDatum(*row) for row in sql.rows(f"SELECT {DATUM_COLUMNS} FROM {source}"))
 
 
 def crawl_scope(sql: Sql, db: Snapshot | Transaction) -> CrawlScope | None:
     """The remembered `-scope`, around the present seeds."""
-    if not (mode := db.meta.get("scope")):
+    if not (mode := db.meta.scope):
         return None
     seeds = sql.rows(f"SELECT url FROM {db.scan()} WHERE distance = 0")
     return CrawlScope.from_seeds(mode, (url for (url,) in seeds))
 
 
+def db_status_sql(fetch_status: str) -> str:
+    """DB_STATUS_AFTER for a column of fetch statuses; NULL where that has no entry."""
+    cases = " ".join(f"WHEN {fetch:d} THEN {db:d}" for fetch, db in DB_STATUS_AFTER.items())
+    return f"CASE {fetch_status} {cases} END"
+
+
 def new_datum_sql(**expressions: str) -> str:
     """A select list of every column: the given SQL expressions, and defaults for the rest."""
-    blank = CrawlDatum("")
-    selected = []
-    for name in (field.name for field in fields(CrawlDatum)):
-        default = getattr(blank, name)
-        if isinstance(default, dict):
-            literal = "map()::MAP(VARCHAR, VARCHAR)"
-        else:
-            literal = "NULL" if default is None else str(default).lower()
-        selected.append(f'{expressions.pop(name, literal)} AS "{name}"')
-    assert not expressions, expressions
-    return ", ".join(selected)
+    assert expressions.keys() <= set(DATUM.names), expressions
+    return ", ".join(
+        f'{expressions.get(column.name) or default_sql(column)} AS "{column.name}"'
+        for column in DATUM
+    )

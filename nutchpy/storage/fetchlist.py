@@ -12,9 +12,10 @@ from nutchpy.storage.crawldb import DATUM_COLUMNS
 from nutchpy.storage.files import StoredFile
 from nutchpy.storage.partitions import stored_columns
 from nutchpy.storage.records import read_records
-from nutchpy.storage.schemas import DATUM
+from nutchpy.storage.schemas import DATUM, FETCH_RECORD
 from nutchpy.storage.segment import FETCH, GENERATE, Segment
-from nutchpy.storage.sql import Sql, host_sql, open_sql, scan, sql_budget
+from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import Relation, host_sql, scan
 
 # Every host's first URL, then every host's second: a fetcher that reads only so far ahead still
 # sees all hosts. Within a host the best score comes first, in case time runs out.
@@ -24,7 +25,7 @@ _ROUND_ROBIN = (
 
 
 def write_lists(
-    sql: Sql, draft: Segment, source: str, count: int = 1, together: str = host_sql()
+    sql: Sql, draft: Segment, source: Relation, count: int = 1, together: str = host_sql()
 ) -> list[StoredFile]:
     """Split the datums in `source` into at most `count` lists, by the expression `together`."""
     files: list[StoredFile] = []
@@ -50,14 +51,14 @@ def remaining(
         yield 0, iter(())
         return
     if len(paths) == 1 and not state.chunks:
-        yield state.lists[lists[0]].rows, read_records(paths[0], CrawlDatum, DATUM)
+        yield state.lists[lists[0]].rows, read_records(paths[0], CrawlDatum)
         return
-    fetched = scan(segment.files(FETCH, state.chunks), DATUM)
+    fetched = scan(segment.files(FETCH, state.chunks), FETCH_RECORD)
     done = f"(SELECT url FROM {fetched} WHERE status <> {Status.FETCH_SKIPPED:d})"
-    listed = scan(paths, numbered=True)
+    listed = scan(paths, DATUM, numbered=True)
     left = f"{listed} ANTI JOIN {done} USING (url) ORDER BY file_row_number, file_index"
     with tempfile.TemporaryDirectory(prefix="nutchpy-") as scratch:
         path = Path(scratch, "remaining.parquet")
         with open_sql(sql_budget(settings)) as sql:
             count = sql.copy(f"SELECT {DATUM_COLUMNS} FROM {left}", path)
-        yield count, read_records(path, CrawlDatum, DATUM)
+        yield count, read_records(path, CrawlDatum)

@@ -11,7 +11,7 @@ from typing import Any
 
 from nutchpy.errors import InputError, StorageError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from nutchpy.storage.schemas import INLINK, LINK_SOURCE
-from nutchpy.storage.sql import Sql, quote
+from nutchpy.storage.sql import Sql
 from nutchpy.storage.table import Snapshot, Table
 
 
@@ -18,7 +18,6 @@ class LinkDb(Table):
         """Pairs of the linking URL and its anchor."""
 
         def look_up(snapshot: Snapshot) -> list[tuple[str, str]]:
-            source = f"{snapshot.scan_for(url)} WHERE url = {quote(url)}"
-            return sql.all(f"SELECT from_url, anchor FROM {source} ORDER BY ALL")
+            return sql.all(f"SELECT from_url, anchor FROM {snapshot.rows_of(url)} ORDER BY ALL")
 
         return self.read(look_up)

@@ -1,12 +1,10 @@
 """The current copy of each page: the crawldb says where it is, and a segment holds it."""
 
-import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nutchpy.model.content import Content
@@ -15,16 +13,26 @@ from nutchpy.model.parsed import ParseData, ParseText
 from nutchpy.model.status import LIVE, Status
 from nutchpy.storage import schemas
 from nutchpy.storage.records import read_records, values
-from nutchpy.storage.segment import CONTENT, DATA, SCHEMAS, TEXT, Chunk, Segment, list_segments
-from nutchpy.storage.sql import Sql, columns, listed, quote, scan
+from nutchpy.storage.segment import (
+    CONTENT,
+    DATA,
+    TEXT,
+    Chunk,
+    Segment,
+    list_segments,
+    scan_part,
+)
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import Condition, Relation, listed, scan, url_is
 
+T = TypeVar("T")
 _Row = TypeVar("_Row", ParseText, Content)
 
-_DATA_WITHOUT_LINKS = pa.schema(list(SCHEMAS[DATA])[: SCHEMAS[DATA].names.index("outlink_urls")])
+_LINK_COLUMNS = ("outlink_urls", "outlink_anchors", "dropped_urls", "dropped_reasons")
 
 # Conditions on crawldb rows.
-HAS_COPY = f"status IN {listed([*LIVE, Status.DB_UNFETCHED])} AND segment IS NOT NULL"
-INDEXABLE = f"{HAS_COPY} AND duplicate_of IS NULL AND NOT noindex AND parse_error IS NULL"
+HAS_COPY = Condition(f"status IN {listed([*LIVE, Status.DB_UNFETCHED])} AND segment IS NOT NULL")
+INDEXABLE = HAS_COPY & Condition("duplicate_of IS NULL AND NOT noindex AND parse_error IS NULL")
 
 
 @dataclass(slots=True)
@@ -33,7 +41,9 @@ class Page:
     data: ParseData
     text: str
     content: Content | None = None  # only on request, and only if it was stored
-    extra: dict[str, Any] = field(default_factory=dict)  # the query's other columns
+    extra: dict[str, Any] = field(
+        default_factory=dict
+    )  # the other columns of the row that asked for it
 
 
 @dataclass(frozen=True)
@@ -51,8 +61,8 @@ class PageBatch:
         texts = self._rows(TEXT, ParseText, wanted)
         has_content = with_content and CONTENT in self.chunk
         contents = self._rows(CONTENT, Content, wanted) if has_content else {}
-        schema = SCHEMAS[DATA] if with_links else _DATA_WITHOUT_LINKS
-        for data in read_records(self.segment.file(DATA, self.chunk), ParseData, schema):
+        skip = () if with_links else _LINK_COLUMNS
+        for data in read_records(self.segment.file(DATA, self.chunk), ParseData, skip=skip):
             key = (data.url, data.fetch_time)
             if key in wanted:
                 datum, extra = wanted.pop(key)
@@ -69,18 +79,20 @@ class PageBatch:
                 yield (datum.url, datum.copy_time), (datum, extra)
 
     def _rows(self, part: str, kind: type[_Row], wanted: Any) -> dict[tuple[str, int], _Row]:
-        rows = read_records(self.segment.file(part, self.chunk), kind, SCHEMAS[part], 64)
+        rows = read_records(self.segment.file(part, self.chunk), kind, 64)
         return {(r.url, r.fetch_time): r for r in rows if (r.url, r.fetch_time) in wanted}
 
 
-def plan_pages(sql: Sql, query: str, segments: Sequence[Segment]) -> tuple[list[PageBatch], int]:
-    """Find the copies that the query's crawldb rows point to, by `segment` and `copy_time`.
+def plan_pages(
+    sql: Sql, rows: Relation, segments: Sequence[Segment]
+) -> tuple[list[PageBatch], int]:
+    """Find the copies that crawldb `rows` point to, by `segment` and `copy_time`.
 
     Returns batches, which last as long as the session, and the number of rows whose copy is in
     none of the segments.
     """
-    total = sql.keep("_wanted", query)
-    names = {name for (name,) in sql.all("SELECT DISTINCT segment FROM _wanted")}
+    wanted = sql.store(f"FROM {rows}" if isinstance(rows, Relation) else rows)  # TRANSITIONAL
+    names = {name for (name,) in sql.all(f"SELECT DISTINCT segment FROM {wanted}")}
     chunks = [
         (segment, chunk)
         for segment in _holders(names, segments)
@@ -89,28 +101,23 @@ def plan_pages(sql: Sql, query: str, segments: Sequence[Segment]) -> tuple[list[
     ]
     paths = (segment.file(DATA, chunk) for segment, chunk in chunks)
     stored = scan(paths, schemas.PARSE_DATA, numbered=True)
-    sql.keep(
-        "_places",
-        f"""SELECT url, max(file_index)::INTEGER AS _batch
-            FROM (SELECT url, fetch_time AS copy_time, file_index FROM {stored})
-            SEMI JOIN _wanted USING (url, copy_time) GROUP BY url""",
-    )
-    counts = dict(sql.all("SELECT _batch, count(*) FROM _places GROUP BY 1"))
-    located = "FROM _wanted JOIN _places USING (url)"
-    files = sql.scatter(located, "_batch", sql.scratch / uuid.uuid4().hex)
-    sql.run("DROP TABLE _wanted; DROP TABLE _places")
+    places = sql.store(f"""
+        SELECT url, max(file_index)::INTEGER AS _batch
+        FROM (SELECT url, fetch_time AS copy_time, file_index FROM {stored})
+        SEMI JOIN {wanted} USING (url, copy_time) GROUP BY url""")
+    counts = dict(sql.all(f"SELECT _batch, count(*) FROM {places} GROUP BY 1"))
+    files = sql.scatter(f"FROM {wanted} JOIN {places} USING (url)", "_batch")
+    sql.drop(wanted, places)
     batches = [
         PageBatch(Segment(chunks[n][0].path.absolute()), chunks[n][1], files[n], counts[n])
         for n in sorted(files)
     ]
-    return batches, total - sum(counts.values())
+    return batches, wanted.rows - sum(counts.values())
 
 
-def find_rows(sql: Sql, segment: Segment, part: str, url: str) -> list[tuple[Any, ...]]:
-    """One URL's rows in a part, with values in the order of the part's record, oldest first."""
-    source = scan(segment.files(part), SCHEMAS[part])
-    selected = columns(SCHEMAS[part])
-    return sql.all(f"SELECT {selected} FROM {source} WHERE url = {quote(url)} ORDER BY fetch_time")
+def find_rows(sql: Sql, segment: Segment, part: str, record: type[T], url: str) -> list[T]:
+    """One URL's rows in a part, oldest first."""
+    return list(sql.records(record, scan_part(part, [segment]).where(url_is(url)), "fetch_time"))
 
 
 def find_page(
@@ -121,7 +128,7 @@ def find_page(
         return None
 
     def copy_in(segment: Segment, part: str, kind: Any) -> Any:
-        rows = (kind(*row) for row in find_rows(sql, segment, part, datum.url))
+        rows = find_rows(sql, segment, part, kind, datum.url)
         return next((row for row in rows if row.fetch_time == datum.copy_time), None)
 
     for segment in _holders({datum.segment}, list_segments(segments)):

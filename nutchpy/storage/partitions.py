@@ -6,7 +6,7 @@ so a host stays together unless it alone is too big, and a part that outgrows it
 
 import hashlib
 import uuid
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,21 @@ import pyarrow as pa
 
 from nutchpy.model.urls import host_of
 from nutchpy.storage.files import StoredFile
-from nutchpy.storage.sql import Sql, host_sql, open_sql, quote, scan, sql_type
+from nutchpy.storage.schemas import with_host
+from nutchpy.storage.sql import Sql, TempTable, open_sql
+from nutchpy.storage.sqltext import (
+    ALWAYS,
+    Condition,
+    Relation,
+    host_sql,
+    quote,
+    scan,
+    sql_type,
+    subquery,
+)
 
+# The name by which a merge query knows the rows that a part had.
+OLD = Relation("old")
 _HASH_DIGITS = 8
 _SAMPLES_PER_PART = 200
 
@@ -53,41 +66,38 @@ class Range:
     whole: bool  # whether it is all of that part
 
 
-def keep_changes(sql: Sql, queries: Mapping[str, str]) -> int:
-    """Store each result as the table `_NAME`, with its keys, and all keys as the view `_keys`."""
-    key = key_sql(host_sql())
-    rows = sum(
-        sql.keep(f"_{name}", f"SELECT *, {key} AS _key FROM ({query})")
-        for name, query in queries.items()
-    )
-    sql.view("_keys", f"({' UNION ALL '.join(f'SELECT _key FROM _{name}' for name in queries)})")
-    return rows
+def with_keys(sql: Sql, changes: Relation) -> TempTable:
+    """The rows, each with its key in the column `_key`."""
+    return sql.store(f"SELECT *, {key_sql(host_sql())} AS _key FROM {changes}")
 
 
-def plan_ranges(sql: Sql, parts: Sequence[Part], paths: Sequence[Path], size: int) -> list[Range]:
-    """The parts' ranges, split where the view `_keys` could take one past twice `size`."""
+def plan_ranges(
+    sql: Sql, parts: Sequence[Part], paths: Sequence[Path], changes: Sequence[TempTable], size: int
+) -> list[Range]:
+    """The parts' ranges, split where the keyed `changes` could take one past twice `size`."""
+    keys = subquery(" UNION ALL ".join(f"SELECT _key FROM {table}" for table in changes))
     lows = [part.low for part in parts]
-    incoming = dict(sql.all(f"SELECT {range_number_sql(lows)}, count(*) FROM _keys GROUP BY 1"))
+    incoming = dict(sql.all(f"SELECT {range_number_sql(lows)}, count(*) FROM {keys} GROUP BY 1"))
     ranges = []
     for number, (part, high) in enumerate(zip(parts, [*lows[1:], None], strict=True)):
         cuts = []
         if number in incoming and part.file.rows + incoming[number] > 2 * size:
-            cuts = _cuts(sql, paths[number], part.low, high, size)
+            cuts = _cuts(sql, paths[number], keys, part.low, high, size)
         bounds = zip([part.low, *cuts], [*cuts, high], strict=True)
         ranges += [Range(low, end, number, whole=not cuts) for low, end in bounds]
     return ranges
 
 
-def _within(key: str, low: str, high: str | None) -> str:
-    return f"{key} >= {quote(low)}" + (f" AND {key} < {quote(high)}" if high else "")
+def _within(key: str, low: str, high: str | None) -> Condition:
+    return Condition(f"{key} >= {quote(low)}" + (f" AND {key} < {quote(high)}" if high else ""))
 
 
-def _cuts(sql: Sql, path: Path, low: str, high: str | None, size: int) -> list[str]:
+def _cuts(sql: Sql, path: Path, keys: Relation, low: str, high: str | None, size: int) -> list[str]:
     step = min(size, _SAMPLES_PER_PART)
     sample = sql.all(f"""
         SELECT _key FROM (
             SELECT {key_sql("host")} AS _key FROM {scan([path])}
-            UNION ALL SELECT _key FROM _keys WHERE {_within("_key", low, high)})
+            UNION ALL SELECT _key FROM {keys} WHERE {_within("_key", low, high)})
         WHERE random() < {step / size} ORDER BY _key""")
     cuts = [low]
     for number in range(step, len(sample) - step // 2, step):
@@ -105,8 +115,8 @@ class Rewrite:
 
     span: Range
     old: Path
-    tables: dict[str, str]  # FROM items by name
-    merge: str
+    merge: str  # a query over OLD and the relations in `inputs`
+    inputs: dict[Relation, Relation]  # the rows behind each name that `merge` uses
     schema: pa.Schema
     order: str
     folder: Path
@@ -118,11 +128,9 @@ class Rewrite:
 
     def run(self, sql: Sql) -> Part:
         span = self.span
-        inside = "true" if span.whole else _within(key_sql("host"), span.low, span.high)
-        sources = {
-            "old": f"(SELECT * EXCLUDE (host) FROM {scan([self.old])} WHERE {inside})",
-            **self.tables,
-        }
+        inside = ALWAYS if span.whole else _within(key_sql("host"), span.low, span.high)
+        stored = scan([self.old], with_host(self.schema)).where(inside)
+        sources = {OLD: subquery(f"SELECT * EXCLUDE (host) FROM {stored}"), **self.inputs}
         named = ", ".join(f"{name} AS NOT MATERIALIZED (FROM {s})" for name, s in sources.items())
         query = f"WITH {named} SELECT {stored_columns(self.schema)} FROM ({self.merge})"
         path = self.folder / new_part_name()
@@ -140,22 +148,21 @@ def new_part_name() -> str:
 
 
 def route_changes(
-    sql: Sql, names: Collection[str], ranges: Sequence[Range], also: Collection[int]
-) -> dict[int, dict[str, str]]:
-    """For each range to rewrite, FROM items with its share of the kept changes, which then go."""
+    sql: Sql, changes: Sequence[TempTable], ranges: Sequence[Range], also: Collection[int]
+) -> dict[int, list[Relation]]:
+    """For each range to rewrite, its share of each of the keyed `changes`."""
     number = range_number_sql([span.low for span in ranges])
-    folders = {name: sql.scratch / uuid.uuid4().hex for name in names}
-    shares = {
-        name: sql.scatter(f"SELECT * EXCLUDE (_key), {number} AS _range FROM _{name}", "_range", to)
-        for name, to in folders.items()
-    }
+    shares = [
+        sql.scatter(f"SELECT * EXCLUDE (_key), {number} AS _range FROM {table}", "_range")
+        for table in changes
+    ]
     forced = {i for i, span in enumerate(ranges) if span.source in also or not span.whole}
-    routed: dict[int, dict[str, str]] = {i: {} for i in sorted(forced.union(*shares.values()))}
-    for name, files in shares.items():
-        nothing = folders[name].with_suffix(".parquet")
-        if routed.keys() - files.keys():
-            sql.copy(f"SELECT * EXCLUDE (_key) FROM _{name} LIMIT 0", nothing)
-        sql.run(f"DROP TABLE _{name}")
-        for index, tables in routed.items():
-            tables[name] = scan(files.get(index, [nothing]))
+    routed: dict[int, list[Relation]] = {i: [] for i in sorted(forced.union(*shares))}
+    for table, files in zip(changes, shares, strict=True):
+        rows = {index: scan(paths) for index, paths in files.items()}
+        if without := routed.keys() - files.keys():
+            nothing = sql.share(f"SELECT * EXCLUDE (_key) FROM {table} LIMIT 0")
+            rows |= dict.fromkeys(without, nothing)
+        for index, inputs in routed.items():
+            inputs.append(rows[index])
     return routed

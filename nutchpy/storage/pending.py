@@ -1,11 +1,11 @@
 """Finding segments, and telling which of them a crawldb still waits for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from nutchpy.errors import InputError
 from nutchpy.storage.lineage import applied_chunks
+from nutchpy.storage.meta import Meta
 from nutchpy.storage.segment import Segment, list_segments
 
 
@@ -17,7 +17,7 @@ def open_segments(paths: Sequence[Path]) -> list[Segment]:
             raise InputError(
                 f"{segment.path}: this holds segments; name one, or put -dir before it"
             )
-        segment.state()
+        segment.require()
     return sorted(segments.values(), key=lambda segment: segment.name)
 
 
@@ -30,11 +30,12 @@ def segments_in(folder: Path) -> list[Segment]:
     )
 
 
-def pending_segments(crawldb: Path, meta: Mapping[str, Any], folder: Path) -> list[Segment]:
+def pending_segments(crawldb: Path, meta: Meta, folder: Path) -> list[Segment]:
     """Segments in `folder`, or generated elsewhere, that hold anything the crawldb has not seen."""
-    recorded = (Segment((crawldb.resolve() / path).resolve()) for path in meta.get("pending", ()))
+    recorded = (Segment((crawldb.resolve() / path).resolve()) for path in meta.pending)
     known = {segment.path.resolve(): segment for segment in (*recorded, *segments_in(folder))}
-    absorbed = meta.get("absorbed", {})
     states = ((segment, segment.state()) for segment in known.values() if segment.exists())
-    pending = (s for s, state in states if applied_chunks(s, state, absorbed) < len(state.chunks))
+    pending = (
+        s for s, state in states if applied_chunks(s, state, meta.absorbed) < len(state.chunks)
+    )
     return sorted(pending, key=lambda segment: segment.name)

@@ -1,16 +1,18 @@
 """Records to and from Parquet files."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nutchpy.errors import StorageError
 from nutchpy.storage.files import StoredFile
+from nutchpy.storage.schemas import default_of, schema_of
+from nutchpy.storage.sqltext import Relation, scan
 
 T = TypeVar("T")
 
@@ -57,11 +59,11 @@ def write_table(path: Path, table: pa.Table) -> None:
 
 
 def read_records(
-    path: Path, build: Callable[..., T], schema: pa.Schema, batch_rows: int = 1024
+    path: Path, record: type[T], batch_rows: int = 1024, skip: Collection[str] = ()
 ) -> Iterator[T]:
-    """Stream `build(*row)`, with the values in the schema's order."""
-    for batch in read_batches(path, schema.names, batch_rows):
-        yield from map(build, *(values(batch.column(name)) for name in schema.names))
+    """Stream instances of a dataclass. The fields in `skip` are left at their defaults."""
+    for batch in read_batches(path, schema_of(record), batch_rows, skip):
+        yield from map(record, *map(values, batch.columns))
 
 
 def values(column: pa.Array) -> list[Any]:
@@ -74,12 +76,26 @@ def values(column: pa.Array) -> list[Any]:
     return items
 
 
-def read_batches(path: Path, names: list[str], batch_rows: int) -> Iterator[pa.RecordBatch]:
+def read_batches(
+    path: Path, schema: pa.Schema, batch_rows: int, skip: Collection[str] = ()
+) -> Iterator[pa.RecordBatch]:
+    """Batches with the schema's columns. Those that the file lacks hold their defaults."""
     try:
         with pq.ParquetFile(path) as file:
-            yield from file.iter_batches(batch_rows, columns=names, use_threads=False)
+            stored = set(file.schema_arrow.names).difference(skip)
+            names = [name for name in schema.names if name in stored]
+            for batch in file.iter_batches(batch_rows, columns=names, use_threads=False):
+                arrays = [
+                    batch.column(column.name) if column.name in stored else _filler(column, batch)
+                    for column in schema
+                ]
+                yield pa.RecordBatch.from_arrays(arrays, schema.names)
     except (pa.ArrowException, OSError) as error:
         raise _unreadable(path, error) from error
+
+
+def _filler(column: pa.Field, batch: pa.RecordBatch) -> pa.Array:
+    return pa.repeat(pa.scalar(default_of(column), column.type), batch.num_rows)
 
 
 def column_bytes(path: Path, name: str) -> int:
@@ -98,28 +114,28 @@ def _unreadable(path: Path, error: Exception) -> StorageError:
     return StorageError(f"{path}: {cause}; `nutchpy check` names damaged files")
 
 
-class Staging:
+class Staging(Generic[T]):
     """Collects any number of records in scratch files, holding only a batch in memory."""
 
-    def __init__(self, folder: Path, schema: pa.Schema, batch_rows: int = 20_000) -> None:
+    def __init__(self, folder: Path, record: type[T], batch_rows: int = 20_000) -> None:
         folder.mkdir()
         self._folder = folder
-        self._schema = schema
+        self._schema = (
+            record if isinstance(record, pa.Schema) else schema_of(record)
+        )  # TRANSITIONAL
         self._batch_rows = batch_rows
-        self._batch: list[object] = []
+        self._batch: list[T] = []
         self._paths: list[Path] = []
         self.count = 0
 
-    def add(self, record: object) -> None:
+    def add(self, record: T) -> None:
         self._batch.append(record)
         self.count += 1
         if len(self._batch) >= self._batch_rows:
             self._flush()
 
-    def finish(self) -> str:
-        """A FROM item over all that was added."""
-        from nutchpy.storage.sql import scan
-
+    def finish(self) -> Relation:
+        """All that was added."""
         self._flush()
         return scan(self._paths, self._schema)
 

@@ -1,133 +1,99 @@
-"""The columns of every table, in the order of the matching record's fields."""
+"""A table's columns, derived from the dataclass of its rows.
+
+To add a column, add a field with a default. Readers give that default for files that lack it.
+"""
+
+import json
+from dataclasses import MISSING, Field, dataclass, fields
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 import pyarrow as pa
 
-_TEXT = pa.string()
-_TIME = pa.int64()
-_INT = pa.int32()
-_FLAG = pa.bool_()
-_TEXTS = pa.list_(_TEXT)
-_METADATA = pa.map_(_TEXT, _TEXT)
-# Pairs of name and value. Names repeat, which a map does not allow.
-_HEADERS = pa.list_(_TEXTS)
+from nutchpy.model.content import Content
+from nutchpy.model.datum import CrawlDatum, FetchRecord
+from nutchpy.model.parsed import ParseData, ParseRecord, ParseText
 
-DATUM = pa.schema(
-    {
-        "url": _TEXT,
-        "status": pa.int8(),
-        "fetch_time": _TIME,
-        "modified_time": _TIME,
-        "retries": _INT,
-        "interval": _INT,
-        "score": pa.float32(),
-        "signature": _TEXT,
-        "metadata": _METADATA,
-        "fixed_interval": _INT,
-        "distance": _INT,
-        "parent": _TEXT,
-        "trusted": _FLAG,
-        "repr_url": _TEXT,
-        "depth": _INT,
-        "max_depth": _INT,
-        "linked_time": _TIME,
-        "protocol_status": pa.int8(),
-        "protocol_message": _TEXT,
-        "http_code": pa.int16(),
-        "content_type": _TEXT,
-        "response_ms": _INT,
-        "reason": _TEXT,
-        "last_fetch_time": _TIME,
-        "last_segment": _TEXT,
-        "history": _TEXT,
-        "segment": _TEXT,
-        "copy_time": _TIME,
-        "previous_segment": _TEXT,
-        "etag": _TEXT,
-        "last_modified": _TEXT,
-        "robots_tag": _TEXT,
-        "body_hash": _TEXT,
-        "parse_rules": _TEXT,
-        "truncated": _FLAG,
-        "parse_error": _TEXT,
-        "noindex": _FLAG,
-        "duplicate_of": _TEXT,
-        "added_time": _TIME,
-        "changed_time": _TIME,
-        "gone_time": _TIME,
-    }
-)
+_PLAIN_TYPES = {
+    str: pa.string(),
+    bytes: pa.binary(),
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+}
+_DEFAULT = b"default"
 
-FETCH_RECORD = pa.schema(
-    [
-        *DATUM,
-        ("address", _TEXT),
-        ("links_trusted", _FLAG),
-        ("redirect_to", _TEXT),
-        ("redirect_repr", _TEXT),
-        ("retry_time", _TIME),
-    ]
-)
 
-CONTENT = pa.schema(
-    {
-        "url": _TEXT,
-        "content_type": _TEXT,
-        "headers": _HEADERS,
-        "body": pa.binary(),
-        "truncated": _FLAG,
-        "http_code": pa.int16(),
-        "fetch_time": _TIME,
-    }
-)
+def schema_of(record: type) -> pa.Schema:
+    """One column for each field, in the order in which the constructor takes them."""
+    return _schema_of(record)
 
-PARSE_RECORD = pa.schema(
-    {
-        "url": _TEXT,
-        "fetch_time": _TIME,
-        "signature": _TEXT,
-        "body_hash": _TEXT,
-        "parse_rules": _TEXT,
-        "unchanged": _FLAG,
-        "error": _TEXT,
-        "noindex": _FLAG,
-        "content_type": _TEXT,
-        "metadata": _METADATA,
-        "link_urls": _TEXTS,
-        "link_scores": pa.list_(pa.float32()),
-        "link_depth": _INT,
-        "link_max_depth": _INT,
-        "link_metadata": _METADATA,
-        "refresh_to": _TEXT,
-        "refresh_repr": _TEXT,
-    }
-)
 
-PARSE_DATA = pa.schema(
-    {
-        "url": _TEXT,
-        "fetch_time": _TIME,
-        "error": _TEXT,
-        "title": _TEXT,
-        "content_type": _TEXT,
-        "content_length": pa.int64(),
-        "truncated": _FLAG,
-        "signature": _TEXT,
-        "score": pa.float32(),
-        "noindex": _FLAG,
-        "noarchive": _FLAG,
-        "refresh_url": _TEXT,
-        "refresh_seconds": pa.int64(),
-        "headers": _HEADERS,
-        "metadata": pa.map_(_TEXT, _TEXTS),
-        "outlink_urls": _TEXTS,
-        "outlink_anchors": _TEXTS,
-        "dropped_urls": _TEXTS,
-        "dropped_reasons": _TEXTS,
-    }
-)
+@cache
+def _schema_of(record: type) -> pa.Schema:
+    hints = get_type_hints(record, include_extras=True)
+    return pa.schema(_column(field, hints[field.name]) for field in fields(record))
 
-PARSE_TEXT = pa.schema({"url": _TEXT, "fetch_time": _TIME, "text": _TEXT})
 
-INLINK = pa.schema({"url": _TEXT, "from_url": _TEXT, "anchor": _TEXT})
-LINK_SOURCE = pa.schema({"url": _TEXT, "fetch_time": _TIME})
-URL_ONLY = pa.schema({"url": _TEXT})
+def default_of(column: pa.Field) -> Any:
+    """The column's value in a file that was written before it existed."""
+    return json.loads((column.metadata or {}).get(_DEFAULT, "null"))
+
+
+def with_host(schema: pa.Schema) -> pa.Schema:
+    """Tables and fetch lists store each URL's host beside it."""
+    return schema.append(pa.field("host", pa.string()))
+
+
+def _column(field: Field[Any], hint: Any) -> pa.Field:
+    default = field.default if field.default_factory is MISSING else field.default_factory()
+    metadata = None if default in (MISSING, None) else {_DEFAULT: json.dumps(default)}
+    return pa.field(field.name, _arrow_type(hint), metadata=metadata)
+
+
+def _arrow_type(hint: Any) -> pa.DataType:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return pa.type_for_alias(arguments[1])
+    if origin in (Union, UnionType):
+        (present,) = set(arguments) - {NoneType}
+        return _arrow_type(present)
+    if origin is dict:
+        return pa.map_(*map(_arrow_type, arguments))
+    if origin in (list, tuple):
+        return pa.list_(_arrow_type(arguments[0]))
+    return _PLAIN_TYPES[hint]
+
+
+@dataclass(slots=True)
+class Inlink:
+    """A row of the linkdb."""
+
+    url: str
+    from_url: str
+    anchor: str
+
+
+@dataclass(slots=True)
+class LinkSource:
+    """When a page's links were fetched."""
+
+    url: str
+    fetch_time: int
+
+
+@dataclass(slots=True)
+class Url:
+    url: str
+
+
+DATUM = schema_of(CrawlDatum)
+FETCH_RECORD = schema_of(FetchRecord)
+CONTENT = schema_of(Content)
+PARSE_RECORD = schema_of(ParseRecord)
+PARSE_DATA = schema_of(ParseData)
+PARSE_TEXT = schema_of(ParseText)
+INLINK = schema_of(Inlink)
+LINK_SOURCE = schema_of(LinkSource)
+URL_ONLY = schema_of(Url)

@@ -17,6 +17,7 @@ from nutchpy.model.scope import CrawlScope
 from nutchpy.storage import schemas
 from nutchpy.storage.files import MANIFEST, StoredFile, read_manifest, sync, write_manifest
 from nutchpy.storage.lock import exclusive
+from nutchpy.storage.sqltext import Relation, scan
 
 GENERATE, FETCH, CONTENT = "crawl_generate", "crawl_fetch", "content"
 PARSE, DATA, TEXT = "crawl_parse", "parse_data", "parse_text"
@@ -70,6 +71,10 @@ class Segment:
     def exists(self) -> bool:
         return (self.path / MANIFEST).is_file()
 
+    def require(self) -> None:
+        """Raise unless this is a segment that can be read."""
+        self.state()
+
     def state(self) -> SegmentState:
         stored = read_manifest(self.path / MANIFEST, "segment")
         try:
@@ -101,7 +106,7 @@ class Segment:
 
     def locked(self) -> AbstractContextManager[None]:
         """Keep out other steps that fetch, parse or apply this segment."""
-        self.state()
+        self.require()
         return exclusive(self.path)
 
     @contextmanager
@@ -143,10 +148,7 @@ def list_segments(folder: Path) -> list[Segment]:
     return [Segment(path) for path in paths if path.is_dir()]
 
 
-def scan_part(part: str, segments: Iterable[Segment]) -> str:
-    """A FROM item over one part of the segments."""
-    from nutchpy.storage.sql import scan
-
+def scan_part(part: str, segments: Iterable[Segment]) -> Relation:
     return scan((path for segment in segments for path in segment.files(part)), SCHEMAS[part])
 
 

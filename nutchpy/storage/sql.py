@@ -1,82 +1,41 @@
 """DuckDB sessions that keep to a memory budget and spill to disk."""
 
-import glob
+import errno
+import itertools
+import os
 import tempfile
-from collections.abc import Iterable, Iterator
+import uuid
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
-import pyarrow as pa
 
 from nutchpy.config.options.engine import MEMORY_MB
 from nutchpy.config.settings import Settings
 from nutchpy.engine.base import usable_cores
 from nutchpy.errors import StorageError
-from nutchpy.model.urls import HOST_PATTERN
 from nutchpy.storage.connections import USE_SESSION, connected
+from nutchpy.storage.schemas import schema_of
+from nutchpy.storage.sqltext import Relation, columns, quote, scan
+
+T = TypeVar("T")
 
 _BATCH_ROWS = 4096
 PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
-_SCALARS = {
-    pa.bool_(): "BOOLEAN",
-    pa.int8(): "TINYINT",
-    pa.int16(): "SMALLINT",
-    pa.int32(): "INTEGER",
-    pa.int64(): "BIGINT",
-    pa.float32(): "FLOAT",
-    pa.float64(): "DOUBLE",
-    pa.string(): "VARCHAR",
-    pa.binary(): "BLOB",
-}
+# DuckDB gives an errno only as the system's text for it, at the end of its message.
+_WRITE_FAILURES = tuple(
+    f": {os.strerror(code)}" for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+)
 
 
-def quote(value: object) -> str:
-    """A SQL string literal."""
-    return "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+@dataclass(frozen=True)
+class TempTable(Relation):
+    """A result that lasts as long as its session."""
 
-
-def listed(values: Iterable[object]) -> str:
-    """The right-hand side of `IN`, for integers or text."""
-    items = (str(int(value)) if isinstance(value, int) else quote(value) for value in values)
-    return f"({', '.join(items) or 'NULL'})"
-
-
-def host_sql(url: str = "url") -> str:
-    """The SQL twin of `host_of`. Splitting is four times as fast, and does for plain URLs."""
-    authority = f"split_part({url}, '/', 3)"
-    plain = "^https?://[a-z0-9.-]+"
-    return f"""CASE WHEN regexp_matches({url}, '{plain}/') THEN {authority}
-        WHEN regexp_matches({url}, '{plain}:[0-9]+/') THEN split_part({authority}, ':', 1)
-        ELSE lower(regexp_extract({url}, {quote(HOST_PATTERN)}, 1)) END"""
-
-
-def sql_type(kind: pa.DataType) -> str:
-    if pa.types.is_map(kind):
-        return f"MAP({sql_type(kind.key_type)}, {sql_type(kind.item_type)})"
-    if pa.types.is_list(kind):
-        return f"{sql_type(kind.value_type)}[]"
-    return _SCALARS[kind]
-
-
-def columns(schema: pa.Schema, table: str = "") -> str:
-    prefix = f"{table}." if table else ""
-    return ", ".join(f'{prefix}"{name}"' for name in schema.names)
-
-
-def scan(paths: Iterable[Path], schema: pa.Schema | None = None, numbered: bool = False) -> str:
-    """A FROM item over Parquet files. Give `schema` if there may be none.
-
-    `numbered` adds the columns `file_index` and `file_row_number`.
-    """
-    places = ("file_index", "file_row_number") if numbered else ()
-    if files := ", ".join(quote(glob.escape(str(path.absolute()))) for path in paths):
-        selected = ", ".join(["*", *places])
-        return f"(SELECT {selected} FROM read_parquet([{files}], hive_partitioning = false))"
-    assert schema is not None
-    nulls = [f'NULL::{sql_type(field.type)} AS "{field.name}"' for field in schema]
-    return f"(SELECT {', '.join([*nulls, *(f'0 AS {name}' for name in places)])} WHERE false)"
+    rows: int
 
 
 class Sql:
@@ -85,43 +44,75 @@ class Sql:
     def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path) -> None:
         self.connection = connection
         self.scratch = scratch
+        self._numbers = itertools.count()
 
     def run(self, statement: str) -> None:
-        self.connection.execute(statement)
+        with _as_storage_errors():
+            self.connection.execute(statement)
+
+    def store(self, query: str) -> TempTable:
+        """Run a query once, for a result that is needed several times."""
+        name = f"_stored_{next(self._numbers)}"
+        return TempTable(name, int(self.value(f"CREATE TABLE {name} AS {query}")))
+
+    def drop(self, *tables: TempTable) -> None:
+        """Free their memory before the session ends."""
+        self.run("".join(f"DROP TABLE {table};" for table in tables))
 
     def keep(self, name: str, query: str) -> int:
-        """Store a result as the table `name`. Returns the number of rows."""
+        """TRANSITIONAL: use `store`."""
         return int(self.value(f"CREATE OR REPLACE TABLE {name} AS {query}"))
 
-    def view(self, name: str, source: str) -> None:
+    def view(self, name: str, source: Relation) -> None:
+        """Give rows a name that a user's own query can use."""
         self.run(f"CREATE OR REPLACE VIEW {name} AS FROM {source}")
 
     def all(self, query: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(query).fetchall()
+        with _as_storage_errors():
+            return self.connection.execute(query).fetchall()
 
     def value(self, query: str) -> Any:
         return self.all(query)[0][0]
 
+    def count(self, rows: Relation) -> int:
+        return int(self.value(f"SELECT count(*) FROM {rows}"))
+
     def rows(self, query: str, batch: int = _BATCH_ROWS) -> Iterator[tuple[Any, ...]]:
         """Stream the result. Other statements may run meanwhile."""
-        with self.connection.cursor() as cursor:
+        with _as_storage_errors(), self.connection.cursor() as cursor:
             cursor.execute(USE_SESSION).execute(query)
             while rows := cursor.fetchmany(batch):
                 yield from rows
+
+    def records(self, record: type[T], rows: Relation, order_by: str = "") -> Iterator[T]:
+        """Stream instances of a dataclass, from the columns that are named after its fields."""
+        order = f" ORDER BY {order_by}" if order_by else ""
+        query = f"SELECT {columns(schema_of(record))} FROM {rows}{order}"
+        return itertools.starmap(record, self.rows(query))
 
     def copy(self, query: str, path: Path) -> int:
         """Write one Parquet file. Returns the number of rows."""
         target = quote(path.absolute())
         return int(self.value(f"COPY ({query}) TO {target} ({PARQUET}, USE_TMP_FILE false)"))
 
-    def scatter(self, query: str, column: str, folder: Path) -> dict[int, list[Path]]:
-        """Write the rows to files by the value of an integer column, which is left out."""
-        target = quote(folder.absolute())
-        self.run(f"COPY ({query}) TO {target} (FORMAT parquet, PARTITION_BY ({column}))")
+    def share(self, query: str) -> Relation:
+        """Like `store`, but in a scratch file, which other sessions and processes can read."""
+        path = self.scratch_path().with_suffix(".parquet")
+        self.copy(query, path)
+        return scan([path])
+
+    def scatter(self, query: str, column: str) -> dict[int, list[Path]]:
+        """Write the rows to scratch files by the value of an integer column, which is left out."""
+        folder = self.scratch_path()
+        self.run(f"COPY ({query}) TO {quote(folder)} (FORMAT parquet, PARTITION_BY ({column}))")
         return {
             int(group.name.partition("=")[2]): sorted(group.iterdir())
             for group in folder.glob(f"{column}=*")
         }
+
+    def scratch_path(self) -> Path:
+        """An unused name in the scratch folder."""
+        return self.scratch.absolute() / uuid.uuid4().hex
 
 
 def sql_budget(settings: Settings, sharers: int = 1) -> int:
@@ -144,22 +135,24 @@ def open_sql(
             # Each thread needs working memory of its own, so many cores can exhaust a small budget.
             "threads": str(max(1, min(threads or usable_cores(), megabytes // 128))),
         }
-        try:
-            with connected(options, reusable) as connection:
-                yield Sql(connection, Path(scratch))
-        except duckdb.OutOfMemoryException as error:
-            cause = str(error).splitlines()[0]
-            raise StorageError(f"{cause}; raise {MEMORY_MB.name} or free some disk") from error
-        except (duckdb.ProgrammingError, duckdb.DataError) as error:
-            if not isinstance(error, duckdb.InvalidInputException):
-                raise
-            raise _unreadable(error) from error
-        except duckdb.Error as error:
-            raise _unreadable(error) from error
+        with _as_storage_errors(), connected(options, reusable) as connection:
+            yield Sql(connection, Path(scratch))
 
 
-def _unreadable(error: Exception) -> StorageError:
-    cause = str(error).splitlines()[0]
-    if "write" in cause.lower() or "space" in cause.lower():
-        return StorageError(f"{cause}; what was stored before is unchanged")
-    return StorageError(f"{cause}; `nutchpy check` names damaged files")
+@contextmanager
+def _as_storage_errors() -> Iterator[None]:
+    """A mistake in our own SQL is a bug, and passes through as it is."""
+    try:
+        yield
+    except duckdb.Error as error:
+        is_bug = isinstance(error, duckdb.ProgrammingError | duckdb.DataError)
+        if is_bug and not isinstance(error, duckdb.InvalidInputException):
+            raise
+        cause = str(error).splitlines()[0]
+        if isinstance(error, duckdb.OutOfMemoryException):
+            advice = f"raise {MEMORY_MB.name} or free some disk"
+        elif cause.endswith(_WRITE_FAILURES):
+            advice = "what was stored before is unchanged"
+        else:
+            advice = "`nutchpy check` names damaged files"
+        raise StorageError(f"{cause}; {advice}") from error

@@ -4,7 +4,7 @@ import bisect
 import copy
 import re
 import shutil
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -20,9 +20,13 @@ from nutchpy.errors import InputError, StorageError
 from nutchpy.storage import partitions
 from nutchpy.storage.files import MANIFEST, StoredFile, read_manifest, sync, write_manifest
 from nutchpy.storage.lock import exclusive, exclusive_creating
+from nutchpy.storage.meta import Meta
 from nutchpy.storage.partitions import Part
 from nutchpy.storage.records import write_table
-from nutchpy.storage.sql import Sql, open_sql, scan, sql_budget
+from nutchpy.storage.rereading import reread_after_commit
+from nutchpy.storage.schemas import with_host
+from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import Condition, Relation, scan, subquery, url_is
 
 T = TypeVar("T")
 
@@ -39,7 +43,8 @@ class Snapshot:
     path: Path
     version: int
     parts: tuple[Part, ...]
-    meta: dict[str, Any]
+    meta: Meta
+    schema: pa.Schema
 
     @property
     def folder(self) -> Path:
@@ -53,14 +58,15 @@ class Snapshot:
     def rows(self) -> int:
         return sum(part.file.rows for part in self.parts)
 
-    def scan(self) -> str:
-        """A FROM item: the schema's columns and `host`."""
-        return scan(self.files)
+    def scan(self) -> Relation:
+        """Every row, with the schema's columns and `host`."""
+        return scan(self.files, with_host(self.schema))
 
-    def scan_for(self, url: str) -> str:
-        """Only the part that would hold `url`."""
+    def rows_of(self, url: str) -> Relation:
+        """One URL's rows. Only the part that would hold them is read."""
         lows = [part.low for part in self.parts]
-        return scan([self.files[bisect.bisect_right(lows, partitions.key_of(url)) - 1]])
+        file = self.files[bisect.bisect_right(lows, partitions.key_of(url)) - 1]
+        return scan([file], with_host(self.schema)).where(url_is(url))
 
     def damage(self) -> list[str]:
         return [fault for part in self.parts if (fault := part.file.damage(self.folder))]
@@ -76,23 +82,22 @@ class Table:
     def exists(self) -> bool:
         return (self.path / MANIFEST).is_file()
 
+    def require(self) -> None:
+        """Raise unless this is a table of the right kind, in a format that can be read."""
+        self.snapshot()
+
     def snapshot(self, manifest: str = MANIFEST) -> Snapshot:
         stored = read_manifest(self.path / manifest, self.kind)
         try:
             parts = tuple(Part(part["low"], StoredFile(**part["file"])) for part in stored["parts"])
-            return Snapshot(self.path, stored["version"], parts, stored["meta"])
-        except (KeyError, TypeError):
+            meta = Meta.from_json(stored["meta"])
+            return Snapshot(self.path, stored["version"], parts, meta, self.schema)
+        except (KeyError, TypeError, AttributeError):
             raise StorageError(f"{self.path / manifest}: damaged; run `nutchpy check`") from None
 
     def read(self, reader: Callable[[Snapshot], T]) -> T:
         """Run `reader`, and again on the newest version if writers removed the one it had."""
-        while True:
-            snapshot = self.snapshot()
-            try:
-                return reader(snapshot)
-            except StorageError:
-                if snapshot.folder.exists() or self.snapshot().version == snapshot.version:
-                    raise
+        return reread_after_commit(lambda: reader(self.snapshot()), lambda: self.snapshot().version)
 
     @contextmanager
     def writing(
@@ -100,7 +105,7 @@ class Table:
     ) -> Iterator["Transaction"]:
         """Lock the table. What the block changes is published, all at once, on a clean exit."""
         if self.exists() or not create:
-            self.snapshot()
+            self.require()
         elif self.path.exists() and not self._is_vacant():
             raise InputError(f"{self.path}: not a {self.kind}, and not an empty folder")
         with exclusive_creating(self.path):
@@ -133,7 +138,7 @@ class Table:
 
     def _commit(self, transaction: "Transaction") -> None:
         before = transaction.before
-        after = Snapshot(self.path, before.version, tuple(transaction.parts), transaction.meta)
+        after = replace(before, parts=tuple(transaction.parts), meta=transaction.meta)
         if after.parts != before.parts or not self.exists():
             after = replace(after, version=before.version + 1)
             shutil.rmtree(after.folder, ignore_errors=True)
@@ -149,7 +154,7 @@ class Table:
 
     def _write(self, name: str, snapshot: Snapshot) -> None:
         parts = [asdict(part) for part in snapshot.parts]
-        content = {"version": snapshot.version, "parts": parts, "meta": snapshot.meta}
+        content = {"version": snapshot.version, "parts": parts, "meta": snapshot.meta.to_json()}
         write_manifest(self.path / name, self.kind, content)
 
     def _tidy(self, link_old: bool) -> None:
@@ -184,48 +189,67 @@ class Transaction:
         names = (part.file.name for part in self.parts)
         return [(folder if name in kept else self._work) / name for name in names]
 
-    def scan(self) -> str:
-        """As `Snapshot.scan`, with the changes made so far."""
-        return scan(self.files)
+    @property
+    def rows(self) -> int:
+        return sum(part.file.rows for part in self.parts)
 
-    def parts_with(self, condition: str) -> list[int]:
-        """The numbers of the parts that hold a row which meets a SQL condition."""
-        holders = f"SELECT DISTINCT file_index FROM {scan(self.files, numbered=True)}"
-        return [number for (number,) in self.sql.all(f"{holders} WHERE {condition}")]
+    def scan(self) -> Relation:
+        """As `Snapshot.scan`, with the changes made so far."""
+        return scan(self.files, with_host(self._table.schema))
+
+    def parts_with(self, condition: Condition) -> list[int]:
+        """The numbers of the parts that hold a row which meets the condition."""
+        rows = scan(self.files, with_host(self._table.schema), numbered=True).where(condition)
+        return [number for (number,) in self.sql.all(f"SELECT DISTINCT file_index FROM {rows}")]
 
     def merge(
-        self,
-        changes: str | Mapping[str, str],
-        merge: str,
-        also: Collection[int] = (),
-        tables: Mapping[str, str] | None = None,
+        self, changes: Any, merge: str, also: Collection[int] = (), tables: Any = None
     ) -> None:
-        """Rewrite each part that a row of the query `changes` falls in, by its column `url`.
-
-        `merge` is a query over `old` (that part's rows) and `changes` (those that fall in it)
-        which gives the part's new rows. `also` numbers more parts to rewrite. `tables` names
-        queries whose whole results `merge` may use too. Changes of unlike columns are best given
-        as several queries, each under the name that `merge` knows it by.
-        """
-        sql = self.sql
+        """TRANSITIONAL: use `rewrite`."""
         named = {"changes": changes} if isinstance(changes, str) else changes
-        if not partitions.keep_changes(sql, named) and not also:
+        names = [*named, *(tables or {})]
+
+        def query(old: Relation, *inputs: Relation) -> str:
+            pairs = zip(names, inputs, strict=True)
+            ctes = ", ".join(f"{name} AS NOT MATERIALIZED (FROM {rows})" for name, rows in pairs)
+            return f"WITH {ctes} FROM ({merge})"
+
+        whole = [subquery(text) for text in (tables or {}).values()]
+        self.rewrite(query, *map(subquery, named.values()), also=also, whole=whole)
+
+    def rewrite(
+        self,
+        merge: Callable[..., str],
+        *changes: Relation,
+        also: Collection[int] = (),
+        whole: Sequence[Relation] = (),
+    ) -> None:
+        """Rewrite each part that a row of `changes` falls in, by its column `url`.
+
+        `merge(old, *changes, *whole)` returns the query for a part's new rows. It is given that
+        part's rows, its share of each of `changes`, and all of each of `whole`. `also` numbers
+        more parts to rewrite.
+        """
+        sql, files = self.sql, self.files
+        keyed = [partitions.with_keys(sql, rows) for rows in changes]
+        if not also and not any(table.rows for table in keyed):
             return
-        shared = {name: self._share(query) for name, query in (tables or {}).items()}
-        files = self.files
-        ranges = partitions.plan_ranges(sql, self.parts, files, self._settings[PART_ROWS])
-        routed = partitions.route_changes(sql, named, ranges, also)
-        table, slots = self._table, self._engine.slots
+        shared = [sql.share(f"FROM {rows}") for rows in whole]
+        ranges = partitions.plan_ranges(sql, self.parts, files, keyed, self._settings[PART_ROWS])
+        routed = partitions.route_changes(sql, keyed, ranges, also)
+        sql.drop(*keyed)
+        names = [Relation(f"_input_{number}") for number in range(len(changes) + len(whole))]
+        query, table = merge(partitions.OLD, *names), self._table
         rewrites = [
             partitions.Rewrite(
                 ranges[index],
                 files[ranges[index].source],
-                shares | shared,
-                merge,
+                query,
+                dict(zip(names, [*shares, *shared], strict=True)),
                 table.schema,
                 table.order,
                 self._work,
-                sql_budget(self._settings, slots),
+                sql_budget(self._settings, self._engine.slots),
             )
             for index, shares in routed.items()
         ]
@@ -236,32 +260,44 @@ class Transaction:
         self.parts = [part for part in parts if part.file.rows] or parts[:1]
         self.parts[0] = replace(self.parts[0], low="")
 
-    def upsert(self, rows: str) -> None:
-        """Store the query's rows in place of any with the same URL."""
-        self.merge(rows, "FROM old ANTI JOIN changes USING (url) UNION ALL BY NAME FROM changes")
+    def upsert(self, rows: Relation) -> None:
+        """Store the rows in place of any with the same URL."""
+        self.rewrite(
+            lambda old, new: f"FROM {old} ANTI JOIN {new} USING (url) UNION ALL BY NAME FROM {new}",
+            _transitional(rows),
+        )
 
-    def replace(self, rows: str) -> None:
-        """Store the query's rows in place of all that there were."""
-        self.merge(rows, "FROM changes", range(len(self.parts)))
+    def replace(self, rows: Relation) -> None:
+        """Store the rows in place of all that there were."""
+        self.rewrite(
+            lambda old, new: f"FROM {new}", _transitional(rows), also=range(len(self.parts))
+        )
 
-    def delete(self, urls: str) -> None:
-        self.merge(urls, "FROM old ANTI JOIN changes USING (url)")
+    def delete(self, urls: Relation) -> None:
+        self.rewrite(
+            lambda old, gone: f"FROM {old} ANTI JOIN {gone} USING (url)", _transitional(urls)
+        )
 
-    def update(self, changes: str, *names: str) -> None:
-        """Set the named columns, in rows that exist, to those of the query's row for that URL."""
-        new = (f'if(c.url IS NULL, old."{name}", c."{name}") AS "{name}"' for name in names)
-        joined = "old LEFT JOIN changes c USING (url)"
-        self.merge(changes, f"SELECT old.* REPLACE ({', '.join(new)}) FROM {joined}")
-
-    def _share(self, query: str) -> str:
-        path = self.sql.scratch / partitions.new_part_name()
-        self.sql.copy(query, path)
-        return scan([path])
+    def update(self, changes: Relation, *names: str) -> None:
+        """In the rows that exist, set the named columns to those of `changes` for the same URL."""
+        values = ", ".join(f'if(c.url IS NULL, o."{n}", c."{n}") AS "{n}"' for n in names)
+        self.rewrite(
+            lambda old, new: (
+                f"SELECT o.* REPLACE ({values}) FROM {old} o LEFT JOIN {new} c USING (url)"
+            ),
+            _transitional(changes),
+        )
 
     def _blank(self) -> Snapshot:
         path = self._work / partitions.new_part_name()
-        write_table(path, self._table.schema.append(pa.field("host", pa.string())).empty_table())
-        return Snapshot(self._table.path, 0, (Part("", StoredFile.seal(path, 0)),), {})
+        write_table(path, with_host(self._table.schema).empty_table())
+        return Snapshot(
+            self._table.path, 0, (Part("", StoredFile.seal(path, 0)),), Meta(), self._table.schema
+        )
+
+
+def _transitional(rows: Any) -> Relation:  # TRANSITIONAL
+    return rows if isinstance(rows, Relation) else subquery(rows)
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

@@ -16,7 +16,8 @@ from nutchpy.config.settings import Settings
 from nutchpy.errors import InputError
 from nutchpy.storage.files import MANIFEST, read_manifest, sync, write_manifest
 from nutchpy.storage.lock import exclusive
-from nutchpy.storage.sql import Sql, open_sql, scan, sql_budget
+from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import scan
 
 _KIND = "web graph"
 _ID = pa.int64()

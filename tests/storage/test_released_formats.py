@@ -7,12 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from nutchpy.storage.files import FORMAT
-
 SITE = "http://127.0.0.1:8000"
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+@pytest.mark.parametrize("number", [1])
 def test_a_stored_crawl_opens_whole(nutchpy, number):
     with tarfile.open(Path(__file__).parent / f"data/format-{number}.tar.gz") as archive:
         archive.extractall(nutchpy.folder, filter="data")

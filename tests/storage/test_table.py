@@ -1,7 +1,6 @@
 import json
 import random
 import shutil
-from dataclasses import fields
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,11 +9,8 @@ import pytest
 from nutchpy.config.settings import Settings
 from nutchpy.engine.local import LocalEngine
 from nutchpy.errors import InputError, LockedError, StorageError
-from nutchpy.model.content import Content
-from nutchpy.model.datum import CrawlDatum, FetchRecord
-from nutchpy.model.parsed import ParseData, ParseRecord, ParseText
-from nutchpy.storage import schemas
-from nutchpy.storage.sql import open_sql, quote
+from nutchpy.storage.sql import open_sql
+from nutchpy.storage.sqltext import quote
 from nutchpy.storage.table import Table
 
 SCHEMA = pa.schema({"url": pa.string(), "n": pa.int32()})
@@ -65,9 +61,7 @@ def test_a_table_behaves_as_a_dict_while_its_parts_split(table, seed):
         assert urls == sorted(urls)
     with open_sql(256) as sql:
         for url, n in model.items():
-            assert sql.all(f"SELECT n FROM {snapshot.scan_for(url)} WHERE url = {quote(url)}") == [
-                (n,)
-            ]
+            assert sql.all(f"SELECT n FROM {snapshot.rows_of(url)}") == [(n,)]
 
 
 def test_only_the_touched_part_is_rewritten(table):
@@ -126,7 +120,7 @@ def test_a_newer_format_is_refused_by_name(table):
     manifest = table.path / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
     with pytest.raises(StorageError, match="format 99"):
-        table.snapshot()
+        table.require()
 
 
 def test_a_folder_of_other_files_is_not_taken_over(table):
@@ -135,18 +129,3 @@ def test_a_folder_of_other_files_is_not_taken_over(table):
     with pytest.raises(InputError, match="not an empty folder"):
         put(table, {"http://a.test/": 0})
     assert [path.name for path in table.path.iterdir()] == ["notes.txt"]
-
-
-@pytest.mark.parametrize(
-    ("record", "schema"),
-    [
-        (CrawlDatum, schemas.DATUM),
-        (FetchRecord, schemas.FETCH_RECORD),
-        (Content, schemas.CONTENT),
-        (ParseRecord, schemas.PARSE_RECORD),
-        (ParseData, schemas.PARSE_DATA),
-        (ParseText, schemas.PARSE_TEXT),
-    ],
-)
-def test_schemas_list_their_record_s_fields_in_order(record, schema):
-    assert schema.names == [field.name for field in fields(record)]

@@ -42,7 +42,7 @@ def command(
     if not (stats or url or dump):
         raise click.UsageError("say what to do: -stats, -url or -dump")
     crawl = crawl_folder(ctx, crawl_id)
-    CrawlDb(crawl.crawldb).snapshot()
+    CrawlDb(crawl.crawldb).require()
     extras = [name for name, wanted in shown.items() if wanted]
     if dump:
         require_absent(dump)

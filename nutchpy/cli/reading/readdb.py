@@ -85,7 +85,7 @@ def command(
     if expr is not None and not dump:
         raise click.UsageError("-expr chooses the records of -dump; add -dump OUT")
     condition = crawldb_condition(ctx.settings, expr)
-    CrawlDb(crawldb).snapshot()
+    CrawlDb(crawldb).require()
     for out in filter(None, (dump, top and top[1])):
         require_absent(out)
     if stats:

@@ -34,7 +34,7 @@ def command(
     """
     if url is None and dump is None and listen is None:
         raise click.UsageError("say what to do: -url, -dump or -listen")
-    LinkDb(linkdb).snapshot()
+    LinkDb(linkdb).require()
 
     def describe(url: str) -> str:
         lines = "".join(inlink_text(*link) for link in readlinkdb.inlinks(ctx, linkdb, url))

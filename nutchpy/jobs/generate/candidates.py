@@ -12,7 +12,8 @@ from nutchpy.errors import ConfigError
 from nutchpy.jobs.context import Context
 from nutchpy.model.datum import SECOND
 from nutchpy.model.status import DB_STATUSES
-from nutchpy.storage.sql import Sql, listed, open_sql, quote, scan, sql_budget
+from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import listed, quote, scan
 
 NOT_DUE = "schedule_rejected_total"
 WAITING = "wait_for_update_total"

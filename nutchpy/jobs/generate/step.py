@@ -62,7 +62,7 @@ def generate(
     """Make up to `selection.max_segments` segments in the folder `segments`."""
     selection = selection or Selection()
     db, now = CrawlDb(crawldb), ctx.now()
-    db.snapshot()
+    db.require()
     ctx.plugins.shared(UrlPolicy)
     with drafting(segments) as drafts:
         with db.writing(ctx.settings, ctx.engine) as update:
@@ -76,7 +76,7 @@ def generate(
             drafted = _draft(ctx, update, drafts, allotment, selection, scope, now)
             paths = [*(segment.path for segment in pending), *(segments / n for n in drafted)]
             here = db.path.resolve()
-            update.meta["pending"] = [os.path.relpath(path.resolve(), here) for path in paths]
+            update.meta.pending = [os.path.relpath(path.resolve(), here) for path in paths]
         # The crawldb names them first: a named segment that never appears does no harm.
         published = [drafts.publish(draft, name).path for name, draft in drafted.items()]
     return Generated(published, counts)
@@ -93,7 +93,7 @@ def _due_test(
         scan_part(GENERATE, fresh) if fresh else None,
         selection.refetch_through,
         selection.condition,
-        update.meta.get("resting_hosts", ()),
+        update.meta.resting_hosts,
     )
 
 
@@ -166,8 +166,8 @@ def _draft(
         files = write_lists(sql, draft, rows, lists, "domain" if by_domain else "host")
         write_delays(draft, selection.host_delays)
         drafts.describe(draft, files, now, scope)
-        name = drafts.next_name(now, update.meta.get("last_segment", ""))
-        update.meta["last_segment"] = name
+        name = drafts.next_name(now, update.meta.last_segment)
+        update.meta.last_segment = name
         drafted[name] = draft
     if ctx.settings[options.UPDATE_CRAWLDB]:
         update.update("SELECT url, metadata FROM listed", "metadata")

@@ -19,7 +19,8 @@ from nutchpy.model.status import REDIRECTS, Status
 from nutchpy.storage.pending import open_segments
 from nutchpy.storage.schemas import PARSE_DATA
 from nutchpy.storage.segment import DATA, FETCH, Segment, scan_part
-from nutchpy.storage.sql import Sql, host_sql, listed, scan
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import host_sql, listed, scan
 from nutchpy.storage.webgraph import Graph, GraphUpdate, updating_graph
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from nutchpy.jobs.shared.expressions.terms import Kind
 from nutchpy.jobs.shared.expressions.variables import datum_variable
 from nutchpy.model.status import Status
 from nutchpy.storage.hostdb import STATUS_COLUMNS
-from nutchpy.storage.sql import listed, quote
+from nutchpy.storage.sqltext import listed, quote
 
 _REDIRECTS = listed([Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM])
 _IS_ROOT = "regexp_full_match(url, 'https?://[^/?#]+/?')"

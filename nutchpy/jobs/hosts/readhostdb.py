@@ -11,7 +11,8 @@ from nutchpy.jobs.shared.outputs import write_dump
 from nutchpy.model.cells import inert
 from nutchpy.model.javatext import iso_time, java_float
 from nutchpy.storage.hostdb import STATUS_COLUMNS, HostDb
-from nutchpy.storage.sql import open_sql, quote, sql_budget
+from nutchpy.storage.sql import open_sql, sql_budget
+from nutchpy.storage.sqltext import quote
 from nutchpy.storage.table import Snapshot
 
 Layout = Literal["table", "hostnames", "homepages"]

@@ -9,7 +9,8 @@ from nutchpy.jobs.shared.outputs import require_absent, write_dump
 from nutchpy.model.status import Status
 from nutchpy.model.urls import domain_of, is_ip_literal, suffix_of
 from nutchpy.storage.crawldb import CrawlDb
-from nutchpy.storage.sql import Sql, listed, open_sql, scan, sql_budget
+from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import listed, scan
 
 FETCHED = f"status IN {listed([Status.DB_FETCHED, Status.DB_NOTMODIFIED])}"
 

@@ -19,7 +19,8 @@ from nutchpy.jobs.shared.screening import screen_urls
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.hostdb import STATUS_COLUMNS, HostDb, key_sql
 from nutchpy.storage.records import Staging
-from nutchpy.storage.sql import Sql, host_sql
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import host_sql
 
 _LOOKUPS_PER_BATCH = 5000
 _ANSWER = pa.schema({"host": pa.string(), "found": pa.bool_()})

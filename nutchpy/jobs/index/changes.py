@@ -19,7 +19,8 @@ from nutchpy.storage import schemas
 from nutchpy.storage.crawldb import DATUM_COLUMNS, CrawlDb
 from nutchpy.storage.pages import HAS_COPY, INDEXABLE
 from nutchpy.storage.segment import FETCH, PARSE, Segment, scan_part
-from nutchpy.storage.sql import Sql, listed, quote, scan
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import listed, quote, scan
 
 _HELD = pa.schema({"id": pa.string(), "version": pa.int64()})
 _BATCH_ROWS = 100_000
@@ -47,7 +48,7 @@ def view_pages(sql: Sql, crawldb: CrawlDb | None, segments: Sequence[Segment]) -
     """The crawldb, as it will be once those of the segments that it lacks are applied."""
     snapshot = crawldb.snapshot() if crawldb else None
     stored = snapshot.scan() if snapshot else scan([], schemas.DATUM)
-    absorbed = snapshot.meta.get("absorbed", {}) if snapshot else {}
+    absorbed = snapshot.meta.absorbed if snapshot else {}
     states = ((segment, segment.state()) for segment in segments)
     pending = [s for s, state in states if absorbed.get(state.id, 0) < len(state.chunks)]
     rows = f"SELECT {DATUM_COLUMNS} FROM {stored}"

@@ -1,7 +1,6 @@
 """Turning stored pages into documents, in tasks that any worker can run."""
 
 import base64
-import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +16,8 @@ from nutchpy.storage.linkdb import LinkDb
 from nutchpy.storage.pages import Page, PageBatch
 from nutchpy.storage.records import read_records
 from nutchpy.storage.segment import TEXT
-from nutchpy.storage.sql import Sql, host_sql, scan
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import host_sql, scan
 
 # Less compressed text than this is indexed sooner than a worker starts.
 _WORTH_A_WORKER = 250_000
@@ -48,7 +48,8 @@ class PageTask:
         maker = self.plugins.shared(DocumentMaker)
         inlinks: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for path in self.link_files:
-            for url, from_url, anchor in read_records(path, lambda *row: row, schemas.INLINK):
+            for link in read_records(path, schemas.Inlink):
+                url, from_url, anchor = link.url, link.from_url, link.anchor
                 inlinks[url].append((from_url, anchor))
         read = (batch.read(bool(self.binary), maker.needs_links) for batch in self.batches)
         for page in chain.from_iterable(read):
@@ -116,5 +117,5 @@ def with_inlinks(sql: Sql, tasks: list[PageTask], linkdb: LinkDb) -> list[PageTa
     if not tasks[0].plugins.shared(DocumentMaker).needs_links:
         query = f"""SELECT url, min(from_url) AS from_url, anchor, _task FROM {links}
                     GROUP BY url, anchor, _task, {host_sql("from_url")}"""
-    written = sql.scatter(query, "_task", sql.scratch / uuid.uuid4().hex)
+    written = sql.scatter(query, "_task")
     return [replace(task, link_files=written.get(n, ())) for n, task in enumerate(tasks)]

@@ -70,7 +70,7 @@ def index(
     options = options or IndexOptions()
     db = CrawlDb(crawldb) if crawldb else None
     if db:
-        db.snapshot()
+        db.require()
     links = _linkdb(linkdb)
     segments = _fetched(open_segments(segment_paths))
     ctx.plugins.shared(DocumentMaker)
@@ -93,7 +93,7 @@ def index(
 def clean(ctx: Context, crawldb: Path, commit: bool = True) -> Counter[str]:
     """Delete gone, moved, duplicate and `noindex` pages from the indexes."""
     db = CrawlDb(crawldb)
-    db.snapshot()
+    db.require()
     crawl = CrawlFolder(_beside(db.path))
     run = _Run(ctx, db, None, Scope(segments=()), [], options=IndexOptions(commit=commit))
     has_index = IndexFolder(crawl.index).exists()
@@ -112,7 +112,7 @@ def _linkdb(path: Path | None) -> LinkDb | None:
     if not path.exists():
         log.warning("%s: no such linkdb; indexing without link texts", path)
         return None
-    LinkDb(path).snapshot()
+    LinkDb(path).require()
     return LinkDb(path)
 
 
@@ -194,9 +194,9 @@ class _Run:
                     writer.commit()
                 return tallies
 
-            seen = update.meta.get("segments", [])
+            seen = update.meta.segments
             counts = self._reconcile(update.sql, seen, write, remote.TASK_BYTES, True)
-            update.meta["segments"] = self._seen_after(seen)
+            update.meta.segments = self._seen_after(seen)
         return counts
 
     def _seen_after(self, seen: Collection[str]) -> list[str]:

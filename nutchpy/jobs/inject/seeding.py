@@ -25,7 +25,8 @@ from nutchpy.plugins.urlrules.urlpolicy import MALFORMED, UrlPolicy
 from nutchpy.storage.crawldb import new_datum_sql
 from nutchpy.storage.records import to_table, write_table
 from nutchpy.storage.schemas import DATUM
-from nutchpy.storage.sql import Sql, scan
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import scan
 
 log = logging.getLogger(__name__)
 

@@ -68,7 +68,7 @@ def add_absent(db: Transaction, rows: str) -> int:
 
 
 def _rows(db: Transaction) -> int:
-    return sum(part.file.rows for part in db.parts)
+    return db.rows
 
 
 def _revisions(settings: Settings, update: bool, trusted: bool) -> dict[str, str]:

@@ -25,7 +25,8 @@ from nutchpy.storage.records import read_records
 from nutchpy.storage.run import read_run
 from nutchpy.storage.schemas import PARSE_DATA
 from nutchpy.storage.segment import DATA, Segment, list_segments
-from nutchpy.storage.sql import open_sql, scan, sql_budget
+from nutchpy.storage.sql import open_sql, sql_budget
+from nutchpy.storage.sqltext import scan
 from nutchpy.storage.table import PREVIOUS, Table
 
 # Where `check -restore` puts what it cannot mend.
@@ -210,6 +211,6 @@ def _run_faults(folder: CrawlFolder) -> list[str]:
 
 
 def _parquet_faults(path: Path) -> list[str]:
-    for _ in read_records(path, lambda *row: row, previous.SCHEMA):
+    for _ in read_records(path, previous.PreviousText):
         pass
     return []

@@ -5,7 +5,6 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.maintenance.mergetargets import absorbed_by_any, all_rows, merging_into, present
@@ -13,6 +12,7 @@ from nutchpy.jobs.shared.screening import screen_urls
 from nutchpy.model.datum import SECOND
 from nutchpy.model.status import Status
 from nutchpy.storage.crawldb import CrawlDb
+from nutchpy.storage.meta import Meta
 from nutchpy.storage.table import Snapshot
 
 log = logging.getLogger(__name__)
@@ -67,29 +67,29 @@ def mergedb(
             label = "coalesce('removed.' || reason, 'normalized')"
             counts = Counter(dict(sql.all(f"SELECT {label}, count(*) FROM {verdicts} GROUP BY 1")))
             counts["records_read"] = sum(snapshot.rows for snapshot in snapshots)
-            counts["urls"] = sum(part.file.rows for part in update.parts)
+            counts["urls"] = update.rows
         if purged := [db.purged.snapshot() for db in inputs if db.purged.exists()]:
             with target.purged.writing(ctx.settings, ctx.engine, create=True) as update:
                 update.upsert(f"SELECT DISTINCT url FROM {all_rows(purged)}")
     return +counts
 
 
-def _merged_meta(out: Path, snapshots: Sequence[Snapshot]) -> dict[str, Any]:
+def _merged_meta(out: Path, snapshots: Sequence[Snapshot]) -> Meta:
     metas = [snapshot.meta for snapshot in snapshots]
     pending = {
         os.path.relpath((snapshot.path.resolve() / path).resolve(), out.resolve())
         for snapshot in snapshots
-        for path in snapshot.meta.get("pending", ())
+        for path in snapshot.meta.pending
     }
-    merged = {
-        "absorbed": absorbed_by_any(snapshots),
-        "pending": sorted(pending),
-        "last_segment": max(meta.get("last_segment", "") for meta in metas),
-        "resting_hosts": sorted({host for meta in metas for host in meta.get("resting_hosts", ())}),
-    }
-    scopes = {meta.get("scope") for meta in metas}
+    merged = Meta(
+        absorbed=absorbed_by_any(snapshots),
+        pending=sorted(pending),
+        last_segment=max(meta.last_segment for meta in metas),
+        resting_hosts=sorted({host for meta in metas for host in meta.resting_hosts}),
+    )
+    scopes = {meta.scope for meta in metas}
     if len(scopes) > 1:
         log.warning("the crawls differ in -scope, so the merged one has none; give it to `crawl`")
     elif scope := scopes.pop():
-        merged["scope"] = scope
+        merged.scope = scope
     return merged

@@ -36,7 +36,7 @@ def mergelinkdb(
                     """SELECT url, max(fetch_time) AS fetch_time
                        FROM (FROM old UNION ALL BY NAME FROM changes) GROUP BY url""",
                 )
-                update.meta["absorbed"] = absorbed_by_any([update.before, *sources])
+                update.meta.absorbed = absorbed_by_any([update.before, *sources])
     return counts
 
 
@@ -61,5 +61,5 @@ def _merge_links(
         capped_inlinks(ctx, "SELECT DISTINCT * FROM changes"),
         range(len(update.parts)),
     )
-    counts["links"] = sum(part.file.rows for part in update.parts)
+    counts["links"] = update.rows
     return +counts

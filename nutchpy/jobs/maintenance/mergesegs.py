@@ -1,6 +1,5 @@
 """Merge segments. Each URL keeps one fetch, with all of its parts."""
 
-import uuid
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -18,7 +17,8 @@ from nutchpy.storage.lineage import Lineage, names_of, read_lineage, write_linea
 from nutchpy.storage.pending import open_segments
 from nutchpy.storage.schemas import DATUM
 from nutchpy.storage.segment import DATA, FETCH, GENERATE, SCHEMAS, Drafts, Segment, drafting
-from nutchpy.storage.sql import Sql, listed, open_sql, scan, sql_budget
+from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import listed, scan
 
 
 @dataclass(frozen=True)
@@ -140,9 +140,7 @@ class _Merge:
                 FROM fetches FULL JOIN (SELECT new_url FROM entries) USING (new_url)""",
         )
         fetches, entries = (
-            sql.scatter(
-                f"FROM {table} JOIN slices USING (new_url)", "slice", sql.scratch / uuid.uuid4().hex
-            )
+            sql.scatter(f"FROM {table} JOIN slices USING (new_url)", "slice")
             for table in ("fetches", "entries")
         )
         numbers = sorted({*fetches, *entries})

@@ -19,7 +19,7 @@ def present(tables: Iterable[T]) -> list[T]:
     distinct = list({table.path.resolve(): table for table in tables}.values())
     found = [table for table in distinct if table.path.exists()]
     for table in found or distinct:
-        table.snapshot()
+        table.require()
     for table in distinct:
         if table not in found:
             log.warning("%s: no such %s; skipping it", table.path, table.kind)
@@ -55,6 +55,6 @@ def absorbed_by_any(snapshots: Iterable[Snapshot]) -> dict[str, int]:
     """What any input has taken from a segment must not be taken from it again."""
     absorbed: dict[str, int] = {}
     for snapshot in snapshots:
-        for segment, chunks in snapshot.meta.get("absorbed", {}).items():
+        for segment, chunks in snapshot.meta.absorbed.items():
             absorbed[segment] = max(chunks, absorbed.get(segment, 0))
     return absorbed

@@ -8,7 +8,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -19,14 +19,15 @@ from nutchpy.jobs.context import Context
 from nutchpy.jobs.crawl import crawl_lock
 from nutchpy.jobs.maintenance.prunesurvey import Holding, Survey, survey
 from nutchpy.jobs.reports.changes import changed_rows
-from nutchpy.jobs.shared.view import PRUNED_ROUNDS, CrawlView, open_view, require_crawl
+from nutchpy.jobs.shared.view import CrawlView, open_view, require_crawl
 from nutchpy.storage.copying import copy_fetches
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.linkdb import LinkDb
 from nutchpy.storage.previous import previous_texts, save_previous
 from nutchpy.storage.segment import NAME_FORMAT, Drafts, Segment, drafting
-from nutchpy.storage.sql import listed, open_sql, quote, scan, sql_budget
+from nutchpy.storage.sql import open_sql, sql_budget
+from nutchpy.storage.sqltext import listed, quote, scan
 
 log = logging.getLogger(__name__)
 
@@ -75,11 +76,11 @@ def _keep_history(ctx: Context, view: CrawlView) -> None:
     """Save what `status` and `changes -diff` would lose with the segments."""
     sql, folder = view.sql, view.folder
     sql.keep("changed", f"FROM {changed_rows(view, view.last_run_time())}")
-    rounds = [asdict(row) for row in view.rounds if not row.waits_for]
+    rounds = [row for row in view.rounds if not row.waits_for]
     try:
         save_previous(sql, folder, previous_texts(sql, folder, "changed", view.segments))
         with CrawlDb(folder.crawldb).writing(ctx.settings, ctx.engine) as update:
-            update.meta[PRUNED_ROUNDS] = rounds
+            update.meta.pruned_rounds = rounds
     except LockedError:
         raise
     except (OSError, duckdb.IOException, StorageError) as error:
@@ -106,10 +107,10 @@ def _gather(ctx: Context, view: CrawlView, found: Survey, drafts: Drafts) -> int
     state = draft.state()
     if all(holding.inverted for holding in found.to_gather):
         with LinkDb(view.folder.linkdb).sources.writing(ctx.settings, ctx.engine) as sources:
-            sources.meta["absorbed"][state.id] = len(state.chunks)
+            sources.meta.absorbed[state.id] = len(state.chunks)
     db = CrawlDb(view.folder.crawldb)
     with db.writing(ctx.settings, ctx.engine) as update:
-        update.meta.setdefault("absorbed", {})[state.id] = len(state.chunks)
+        update.meta.absorbed[state.id] = len(state.chunks)
     drafts.publish(draft, name)
     with db.writing(ctx.settings, ctx.engine) as update:
         copies = f"(SELECT url, fetch_time AS copy_time FROM {scan([moved])})"
@@ -133,4 +134,4 @@ def _forget(ctx: Context, folder: CrawlFolder, deleted: Sequence[Holding]) -> No
         if deleted and table.exists():
             with table.writing(ctx.settings, ctx.engine) as update:
                 for holding in deleted:
-                    update.meta["absorbed"].pop(holding.state.id, None)
+                    update.meta.absorbed.pop(holding.state.id, None)

@@ -21,7 +21,7 @@ from nutchpy.storage.segment import (
     SegmentState,
     scan_part,
 )
-from nutchpy.storage.sql import listed, quote
+from nutchpy.storage.sqltext import listed, quote
 
 # A segment with less than this share of its bytes in use is rewritten.
 SPARSE = 0.75
@@ -56,7 +56,7 @@ class Survey:
 
 def survey(view: CrawlView) -> Survey:
     linkdb = LinkDb(view.folder.linkdb)
-    inverted = linkdb.sources.snapshot().meta.get("absorbed", {}) if linkdb.sources.exists() else {}
+    inverted = linkdb.sources.snapshot().meta.absorbed if linkdb.sources.exists() else {}
     sources: list[Source] = []
     holdings = []
     for segment in view.segments:

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nutchpy.errors import InputError, NutchError
@@ -29,8 +29,9 @@ from nutchpy.storage.files import MANIFEST
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.lock import exclusive
 from nutchpy.storage.pending import pending_segments, segments_in
+from nutchpy.storage.schemas import DATUM, with_host
 from nutchpy.storage.segment import GENERATE, Segment
-from nutchpy.storage.sql import scan
+from nutchpy.storage.sqltext import scan
 from nutchpy.storage.table import PREVIOUS
 
 _FORGOTTEN = ("segment", "copy_time", "etag", "last_modified", "body_hash", "parse_rules")
@@ -129,13 +130,13 @@ class _Restorer:
         shutil.rmtree(new.path, ignore_errors=True)
         with new.writing(ctx.settings, ctx.engine, create=True) as update:
             scope = next((s.scope() for s in reversed(segments) if s.state().lists), None)
-            update.meta["scope"] = scope and scope.mode
+            update.meta.scope = scope.mode if scope else None
             with suppress(NutchError):
                 snapshot = old.snapshot()
-                update.meta |= snapshot.meta | {"absorbed": {}}
+                update.meta = replace(snapshot.meta, absorbed={})
                 parts = zip(snapshot.parts, snapshot.files, strict=True)
                 if sound := [path for part, path in parts if not part.file.damage(snapshot.folder)]:
-                    update.upsert(f"SELECT * EXCLUDE (host) FROM {scan(sound)}")
+                    update.upsert(f"SELECT * EXCLUDE (host) FROM {scan(sound, with_host(DATUM))}")
         if old.purged.exists():
             shutil.copytree(old.purged.path, new.purged.path, symlinks=True)
         updatedb(ctx, new.path, [s.path for s in segments if s.state().chunks])
@@ -172,7 +173,7 @@ class _Restorer:
             return False
         state = segment.state()
         with db.writing(self.ctx.settings, self.ctx.engine) as update:
-            absorbed = update.meta.get("absorbed", {})
+            absorbed = update.meta.absorbed
             if absorbed.get(state.id, -1) >= len(state.chunks):
                 return False
             absorbed.pop(state.id, None)

@@ -31,7 +31,7 @@ def find_batch(crawl: CrawlFolder, batch: str | None) -> list[Segment]:
     """The batch's segments, oldest first; for None, those of every batch."""
     segments = segments_in(crawl.segments)
     if batch is None:
-        CrawlDb(crawl.crawldb).snapshot()
+        CrawlDb(crawl.crawldb).require()
         return segments
     if found := [segment for segment in segments if batch in (segment.name, batch_id(segment))]:
         return found

@@ -12,7 +12,7 @@ from nutchpy.jobs.reports.sql.cells import as_text
 from nutchpy.jobs.reports.sql.query import query, whole_webpage
 from nutchpy.jobs.shared.outputs import write_dump
 from nutchpy.plugins.urlrules.javaregex import JavaPattern
-from nutchpy.storage.sql import host_sql, quote
+from nutchpy.storage.sqltext import host_sql, quote
 
 # The columns that a record shows only when asked to.
 EXTRAS = {

@@ -20,7 +20,8 @@ from nutchpy.storage.segment import (
     Chunk,
     Segment,
 )
-from nutchpy.storage.sql import Sql, listed, quote, scan
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import listed, quote, scan
 
 STATUS_NAMES = {
     1: "status_unfetched",

@@ -20,7 +20,7 @@ from nutchpy.model.status import Status
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage.chunks import commit_parse, new_chunk_name, write_chunk
 from nutchpy.storage.records import read_records
-from nutchpy.storage.segment import CONTENT, DATA, FETCH, PARSE, SCHEMAS, TEXT, Chunk, Segment
+from nutchpy.storage.segment import CONTENT, DATA, FETCH, PARSE, TEXT, Chunk, Segment
 
 log = logging.getLogger(__name__)
 
@@ -146,11 +146,9 @@ class _Task:
     def __call__(self) -> _Outcome:
         parser, settings = self.plugins.shared(self.rules), self.plugins.settings
         seconds, megabytes = settings[options.PARSER_TIMEOUT], settings[options.PARSER_MEMORY_MB]
-        records = read_records(self.segment.file(FETCH, self.chunk), FetchRecord, SCHEMAS[FETCH])
+        records = read_records(self.segment.file(FETCH, self.chunk), FetchRecord)
         fetched = {(r.url, r.fetch_time): r for r in records if r.status == Status.FETCH_SUCCESS}
-        contents = read_records(
-            self.segment.file(CONTENT, self.chunk), Content, SCHEMAS[CONTENT], 32
-        )
+        contents = read_records(self.segment.file(CONTENT, self.chunk), Content, 32)
         outcome, pages = _Outcome(), []
         for place, content in enumerate(contents):
             if record := fetched.pop((content.url, content.fetch_time), None):

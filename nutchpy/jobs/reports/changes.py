@@ -19,7 +19,7 @@ from nutchpy.storage.previous import previous_texts
 from nutchpy.storage.records import Staging
 from nutchpy.storage.schemas import URL_ONLY
 from nutchpy.storage.segment import FETCH, scan_part
-from nutchpy.storage.sql import scan
+from nutchpy.storage.sqltext import scan
 
 # Comparing takes time that can grow with the square of the lines between the first and the last
 # difference.

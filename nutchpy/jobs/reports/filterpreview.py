@@ -10,7 +10,8 @@ from nutchpy.jobs.shared.view import CrawlView, reading
 from nutchpy.model.scope import CrawlScope
 from nutchpy.plugins.urlrules.linkpolicy import RULE_REASON, LinkPolicy
 from nutchpy.storage.crawldb import crawl_scope
-from nutchpy.storage.sql import Sql, quote
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import quote
 
 
 class Difference(NamedTuple):

@@ -33,7 +33,8 @@ from nutchpy.storage.segment import (
     scan_part,
 )
 from nutchpy.storage.spooling import merge_runs
-from nutchpy.storage.sql import Sql, columns, open_sql, quote, scan, sql_budget
+from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import columns, quote, scan
 
 log = logging.getLogger(__name__)
 

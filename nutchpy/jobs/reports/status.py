@@ -7,11 +7,12 @@ from itertools import starmap
 from pathlib import Path
 
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.shared.view import CrawlView, Round, next_step, read_crawl, reading
+from nutchpy.jobs.shared.view import CrawlView, next_step, read_crawl, reading
 from nutchpy.model.status import ProtocolStatus, Status
+from nutchpy.storage.meta import Round
 from nutchpy.storage.pages import HAS_COPY, INDEXABLE
 from nutchpy.storage.segment import FETCH, GENERATE
-from nutchpy.storage.sql import host_sql, listed
+from nutchpy.storage.sqltext import host_sql, listed
 
 TOP = 10
 MOST_SOURCES = 100
@@ -101,7 +102,7 @@ def _status(view: CrawlView, now: int, top: int) -> CrawlStatus:
         view.crawldb.rows,
         {Status(code).label: count for code, count in statuses},
         indexable,
-        view.crawldb.meta.get("scope"),
+        view.crawldb.meta.scope,
         LastRun(run.started, run.finished, run.depth, run.top_n, run.refetch) if run else None,
         view.rounds,
         errors,

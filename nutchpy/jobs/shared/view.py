@@ -1,45 +1,31 @@
 """A crawl's rounds and its last run, and reading them while other commands write."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from nutchpy.errors import InputError, StorageError
+from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
 from nutchpy.model.status import REDIRECTS, Status
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.files import MANIFEST
 from nutchpy.storage.layout import CrawlFolder
+from nutchpy.storage.meta import Round
 from nutchpy.storage.pages import HAS_COPY
 from nutchpy.storage.pending import pending_segments, segments_in
+from nutchpy.storage.rereading import reread_after_commit
 from nutchpy.storage.run import Run, read_run
 from nutchpy.storage.segment import DATA, FETCH, GENERATE, Segment, SegmentState, scan_part
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import Relation, subquery
 from nutchpy.storage.table import Snapshot
 
 T = TypeVar("T")
 
 RECENT = 10
-# In the crawldb's meta: the recent rounds whose segments `prune` has deleted.
-PRUNED_ROUNDS = "pruned_rounds"
-_READ_ATTEMPTS = 10
-
-
-@dataclass(frozen=True)
-class Round:
-    segment: str
-    generated_time: int
-    listed: int
-    fetched: int
-    not_modified: int
-    redirected: int
-    gone: int
-    failed: int
-    skipped: int
-    waits_for: str | None  # fetch, parse or updatedb; None once it is applied
 
 
 @dataclass(frozen=True)
@@ -58,7 +44,7 @@ class CrawlView:
     @cached_property
     def rounds(self) -> list[Round]:
         """The most recent ones, oldest first. A segment that `prune` gathered is no round."""
-        found = {row["segment"]: Round(**row) for row in self.crawldb.meta.get(PRUNED_ROUNDS, ())}
+        found = {row.segment: row for row in self.crawldb.meta.pruned_rounds}
         waiting = {segment.name for segment in self.pending}
         listed = [segment for segment in self.segments if segment.state().lists]
         for segment in listed[-RECENT:]:
@@ -74,18 +60,18 @@ class CrawlView:
         return run
 
     @property
-    def live_data(self) -> str:
-        """A FROM item of the parse_data of each page's current copy."""
-        copies = f"SELECT url, copy_time AS fetch_time FROM {self.crawldb.scan()} WHERE {HAS_COPY}"
+    def live_data(self) -> Relation:
+        """The parse_data of each page's current copy."""
+        copies = f"SELECT url, copy_time AS fetch_time FROM {self.crawldb.scan().where(HAS_COPY)}"
         stored = scan_part(DATA, self.segments)
-        return f"(FROM {stored} SEMI JOIN ({copies}) USING (url, fetch_time))"
+        return subquery(f"FROM {stored} SEMI JOIN ({copies}) USING (url, fetch_time)")
 
     @property
-    def dropped_links(self) -> str:
-        """A FROM item of the `url` and `reason` of their links that the crawldb lacks."""
+    def dropped_links(self) -> Relation:
+        """The `url` and `reason` of the links that live pages have and the crawldb lacks."""
         links = f"""SELECT unnest(dropped_urls) AS url, unnest(dropped_reasons) AS reason
                     FROM {self.live_data}"""
-        return f"(FROM ({links}) ANTI JOIN {self.crawldb.scan()} USING (url))"
+        return subquery(f"FROM ({links}) ANTI JOIN {self.crawldb.scan()} USING (url)")
 
     def last_run_time(self) -> int:
         """When the last run began: a `crawl` command, or else one round of single steps."""
@@ -143,16 +129,15 @@ def reading(ctx: Context, crawl: Path, reader: Callable[[CrawlView], T]) -> Iter
 
     The tables that it keeps in its session can be streamed until the block ends.
     """
-    for attempts_left in reversed(range(_READ_ATTEMPTS)):
-        before, answered = commit_stamps(crawl), False
-        try:
-            with open_sql(sql_budget(ctx.settings)) as sql:
-                result, answered = reader(open_view(sql, crawl)), True
-                yield result
-                return
-        except (InputError, StorageError, FileNotFoundError):
-            if answered or not attempts_left or commit_stamps(crawl) == before:
-                raise
+
+    def read() -> tuple[T, ExitStack]:
+        with ExitStack() as session:
+            sql = session.enter_context(open_sql(sql_budget(ctx.settings)))
+            return reader(open_view(sql, crawl)), session.pop_all()
+
+    result, session = reread_after_commit(read, lambda: commit_stamps(crawl))
+    with session:
+        yield result
 
 
 def commit_stamps(crawl: Path) -> Mapping[Path, int]:

@@ -13,7 +13,7 @@ from nutchpy.model.status import Status
 from nutchpy.storage.pages import HAS_COPY
 from nutchpy.storage.pending import segments_in
 from nutchpy.storage.segment import PARSE, Segment, scan_part
-from nutchpy.storage.sql import listed, quote
+from nutchpy.storage.sqltext import listed, quote
 from nutchpy.storage.table import Transaction
 
 _REASON = quote("no live page links to it any more (scoring-orphan)")

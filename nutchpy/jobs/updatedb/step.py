@@ -30,7 +30,8 @@ from nutchpy.storage.pending import open_segments
 from nutchpy.storage.records import Staging
 from nutchpy.storage.schemas import DATUM, FETCH_RECORD, PARSE_RECORD
 from nutchpy.storage.segment import FETCH, PARSE, Chunk, Segment
-from nutchpy.storage.sql import Sql, columns, listed, quote, scan
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import columns, listed, quote, scan
 from nutchpy.storage.table import Transaction
 
 log = logging.getLogger(__name__)
@@ -81,7 +82,7 @@ def _claim_chunks(
     ctx: Context, update: Transaction, segments: Sequence[Segment], locks: ExitStack
 ) -> list[tuple[Segment, Chunk]]:
     """The chunks not yet applied, parsed and locked, and noted as applied when this commits."""
-    absorbed = update.meta.setdefault("absorbed", {})
+    absorbed = update.meta.absorbed
     claimed: list[tuple[Segment, Chunk]] = []
     resting: set[str] = set()
     for segment in segments:
@@ -98,9 +99,9 @@ def _claim_chunks(
         state = segment.state()
         claimed += [(segment, chunk) for chunk in state.chunks[max(seen, 0) :]]
         absorbed[state.id] = len(state.chunks)
-        update.meta["last_segment"] = max(update.meta.get("last_segment", ""), segment.name)
+        update.meta.last_segment = max(update.meta.last_segment, segment.name)
         resting.update(state.given_up)
-        update.meta["resting_hosts"] = sorted(resting)
+        update.meta.resting_hosts = sorted(resting)
     return claimed
 
 
@@ -134,7 +135,7 @@ class _Update:
         interval = settings[options.INTERVAL_DEFAULT]
         merge = newlinks.merge_sql(self.ctx.now(), interval, self.additions, purged)
         update.merge({"updated": f"FROM {records}", "linked": f"FROM {links}"}, merge, purged_parts)
-        rows = sum(part.file.rows for part in update.parts)
+        rows = update.rows
         counts["new_urls"] = rows - update.before.rows + counts["purged"]
         return +counts
 

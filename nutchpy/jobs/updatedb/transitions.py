@@ -6,13 +6,9 @@ from nutchpy.model.datum import DAY, SECOND, CrawlDatum, FetchRecord
 from nutchpy.model.layouts import GENERATE_TIME
 from nutchpy.model.parsed import ParseRecord
 from nutchpy.model.plugins import Change, Schedule
-from nutchpy.model.status import LIVE, Status
+from nutchpy.model.status import DB_STATUS_AFTER, LIVE, REDIRECTS, Status
 
 HISTORY_LENGTH = 8
-_REDIRECTED: dict[int, Status] = {
-    Status.FETCH_REDIR_TEMP: Status.DB_REDIR_TEMP,
-    Status.FETCH_REDIR_PERM: Status.DB_REDIR_PERM,
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +48,12 @@ class Transitions:
 
     def apply(self, old: CrawlDatum, attempt: Attempt) -> CrawlDatum:
         fetched = attempt.fetched
-        new = replace(old, last_segment=attempt.segment, reason=fetched.reason)
+        new = replace(
+            old,
+            last_segment=attempt.segment,
+            reason=fetched.reason,
+            reason_code=fetched.reason_code,
+        )
         new.metadata = fetched.metadata | old.metadata
         new.metadata.pop(GENERATE_TIME, None)
         if fetched.status == Status.FETCH_SKIPPED:
@@ -64,9 +65,9 @@ class Transitions:
             self._retry(new, fetched)
         elif fetched.status == Status.FETCH_GONE:
             self._gone(new, fetched.fetch_time)
-        elif fetched.status in _REDIRECTED:
+        elif fetched.status in REDIRECTS:
             _lose_copy(new, fetched.fetch_time)
-            new.status, new.signature = _REDIRECTED[fetched.status], fetched.signature
+            new.status, new.signature = DB_STATUS_AFTER[fetched.status], fetched.signature
             self._reschedule(new, fetched, Change.UNKNOWN)
         else:
             self._answered(old, new, attempt)

@@ -7,7 +7,6 @@ from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.status import Status
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.records import read_records
-from nutchpy.storage.schemas import DATUM
 from nutchpy.storage.segment import GENERATE
 
 A, B = "http://example.org/a", "http://example.org/b"
@@ -204,7 +203,7 @@ def test_a_long_list_keeps_its_line_numbers_across_workers(run, crawldb, caplog)
 def test_freegen(context, tmp_path, options, expected):
     (tmp_path / "urls.txt").write_text(f"{A}\n{A}\n{A}#top\n{B}.png\n")
     segment, counts = freegen(context(), [str(tmp_path / "urls.txt")], tmp_path / "s", **options)
-    listed = [d.url for p in segment.files(GENERATE) for d in read_records(p, CrawlDatum, DATUM)]
+    listed = [d.url for p in segment.files(GENERATE) for d in read_records(p, CrawlDatum)]
     assert sorted(listed) == sorted(expected)
     assert counts["generated"] == len(expected)
     assert list((tmp_path / "s").iterdir()) == [segment.path]

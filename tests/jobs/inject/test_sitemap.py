@@ -142,7 +142,7 @@ def test_seed_hosts_scope_filters_and_known_urls(site, serve, run, context, craw
     site.routes["/s.xml"] = urlset("/docs/", "/docs/a", "/docs/a#b", "/docs/no", "/shop", "file:/x")
     ctx = context()
     with CrawlDb(crawldb).writing(ctx.settings, ctx.engine) as db:
-        db.meta["scope"] = "prefix"
+        db.meta.scope = "prefix"
     run(settings={"urlfilter.regex.rules": f"-/no$\n{LOOPBACK_ONLY}"})
     scores = {url: datum.score for url, datum in stored().items()}
     assert scores == {site.url("/docs/"): 7, site.url("/docs/a"): 0.5}

@@ -109,7 +109,7 @@ def test_a_users_parser_wins_and_its_faults_fail_one_page(tmp_path):
 
 def test_a_page_loads_no_document_library(pytestconfig):
     script = (
-        "import sys; from tests.parsers.support import parse; parse('<html>x');"
+        "import sys; from tests.plugins.parsers.support import parse; parse('<html>x');"
         "print(*{'lxml', 'office_oxide', 'pypdfium2', 'turbohtml'} & sys.modules.keys())"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=pytestconfig.rootpath)

@@ -13,7 +13,7 @@ from nutchpy.model.status import Status
 from nutchpy.plugins.parsers.sniffing import media_type_of
 from nutchpy.storage.pending import open_segments
 from nutchpy.storage.records import read_records
-from nutchpy.storage.segment import CONTENT, FETCH, SCHEMAS, Chunk, Segment, list_segments
+from nutchpy.storage.segment import CONTENT, FETCH, Chunk, Segment, list_segments
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +37,10 @@ def stored_chunks(segment: Segment) -> list[Chunk]:
 
 def read_bodies(segment: Segment, chunk: Chunk) -> Iterator[tuple[FetchRecord, Content]]:
     """Those of successes and redirects; no others are stored."""
-    records = read_records(segment.file(FETCH, chunk), FetchRecord, SCHEMAS[FETCH])
+    records = read_records(segment.file(FETCH, chunk), FetchRecord)
     fetched = {(record.url, record.fetch_time): record for record in records}
     path = segment.file(CONTENT, chunk)
-    for content in read_records(path, Content, SCHEMAS[CONTENT], _BATCH_ROWS):
+    for content in read_records(path, Content, _BATCH_ROWS):
         yield fetched[content.url, content.fetch_time], content
 
 

@@ -51,7 +51,7 @@ def dump_common_crawl(
     ctx: Context, segments: Sequence[Segment], out: Path, types: TypeFilter, layout: Layout
 ) -> None:
     if layout.linkdb:
-        LinkDb(layout.linkdb).snapshot()
+        LinkDb(layout.linkdb).require()
     make_folder(out)
     pages, stem = types.pages(segments), time.strftime(NAME_FORMAT)
     if layout.warc:

@@ -28,7 +28,7 @@ from nutchpy.model.parsed import ParseData, ParseText
 from nutchpy.model.status import Status
 from nutchpy.storage.pending import open_segments
 from nutchpy.storage.records import read_records
-from nutchpy.storage.segment import DATA, SCHEMAS, TEXT, Chunk, Segment
+from nutchpy.storage.segment import DATA, TEXT, Chunk, Segment
 
 # Common Crawl's way to keep a header that describes the body as it was before decoding.
 _WIRE_PREFIX = "X-Crawler-"
@@ -112,7 +112,7 @@ def decoded_headers(content: Content) -> Headers:
 
 def _records(segment: Segment, chunk: Chunk, options: WarcOptions) -> Iterator[Any]:
     def by_fetch(wanted: bool, part: str, kind: Any) -> dict[tuple[str, int], Any]:
-        rows = read_records(segment.file(part, chunk), kind, SCHEMAS[part]) if wanted else ()
+        rows = read_records(segment.file(part, chunk), kind) if wanted else ()
         return {(row.url, row.fetch_time): row for row in rows}
 
     parsed = by_fetch(options.parse_data, DATA, ParseData)

@@ -14,7 +14,8 @@ from nutchpy.storage.files import replacing
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.pages import HAS_COPY, INDEXABLE, PageBatch, plan_pages
 from nutchpy.storage.segment import DATA, list_segments
-from nutchpy.storage.sql import Sql, open_sql, quote, scan, sql_budget
+from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import quote, scan
 from nutchpy.storage.table import Snapshot
 
 log = logging.getLogger(__name__)

@@ -54,10 +54,10 @@ def import_files(
             if not draft and not tally.counts["dump_records"]:
                 bad = f" ({tally.counts[BAD]} bad records)" if tally.counts[BAD] else ""
                 raise InputError(f"{', '.join(map(str, paths))}: nothing to import{bad}")
-            name = drafts.next_name(ctx.now(), update.meta.get("last_segment", ""))
+            name = drafts.next_name(ctx.now(), update.meta.last_segment)
             if draft:
-                update.meta["last_segment"] = name
-            rows = sum(part.file.rows for part in update.parts)
+                update.meta.last_segment = name
+            rows = update.rows
             tally.counts["new_urls"] = rows - update.before.rows
         return Imported(+tally.counts, drafts.publish(draft, name).path if draft else None)
 

@@ -27,7 +27,7 @@ from nutchpy.storage.fetchlist import write_lists
 from nutchpy.storage.records import Staging
 from nutchpy.storage.schemas import DATUM
 from nutchpy.storage.segment import FETCH, Drafts, Segment, scan_part
-from nutchpy.storage.sql import listed
+from nutchpy.storage.sqltext import listed
 from nutchpy.storage.table import Transaction
 
 _BATCH_BYTES = 16 << 20

@@ -5,7 +5,8 @@ from contextlib import suppress
 from nutchpy.fetching.addresses import PrivateNetworks
 from nutchpy.model.status import LIVE, Status
 from nutchpy.model.urls import is_ip_literal, suffix_of
-from nutchpy.storage.sql import Sql, host_sql, listed
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import host_sql, listed
 
 _ANSWERED = listed((*LIVE, Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM))
 

@@ -17,7 +17,8 @@ from nutchpy.jobs.nutch2.webpage import open_webpage, webpage_slices
 from nutchpy.jobs.reports.sql.views import Viewed, open_views
 from nutchpy.model.javatext import java_float
 from nutchpy.storage.layout import CrawlFolder
-from nutchpy.storage.sql import Sql, open_sql, quote, sql_budget
+from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import quote
 
 VIEWS = ("crawldb", "linkdb", "pages", "webpage")
 # Other table functions read files or change the session.

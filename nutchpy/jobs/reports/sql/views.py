@@ -12,7 +12,8 @@ from nutchpy.storage.pages import HAS_COPY
 from nutchpy.storage.pending import pending_segments, segments_in
 from nutchpy.storage.schemas import INLINK
 from nutchpy.storage.segment import CONTENT, DATA, FETCH, GENERATE, PARSE, SCHEMAS, TEXT, Segment
-from nutchpy.storage.sql import Sql, columns, quote, scan
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import columns, quote, scan
 
 _STATUS_NAME = " ".join(f"WHEN {status:d} THEN '{status.label}'" for status in DB_STATUSES)
 

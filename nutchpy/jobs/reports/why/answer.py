@@ -20,7 +20,6 @@ from nutchpy.plugins.registry import Plugins
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.crawldb import datums
 from nutchpy.storage.layout import CrawlFolder
-from nutchpy.storage.sql import quote
 
 MAX_URL_LENGTH = 65_536
 MAX_CHAIN = 100
@@ -116,7 +115,7 @@ def _with_scheme(asked: str) -> str:
 
 
 def _record(view: CrawlView, url: str) -> CrawlDatum | None:
-    found = list(datums(view.sql, f"{view.crawldb.scan_for(url)} WHERE url = {quote(url)}"))
+    found = list(datums(view.sql, f"{view.crawldb.rows_of(url)}"))
     return found[0] if found else None
 
 
@@ -124,7 +123,7 @@ def _chain(view: CrawlView, datum: CrawlDatum) -> tuple[list[str], bool]:
     chain, parent, distance = [datum.url], datum.parent, datum.distance
     while parent and parent not in chain and len(chain) < MAX_CHAIN:
         chain.append(parent)
-        row = f"{view.crawldb.scan_for(parent)} WHERE url = {quote(parent)}"
+        row = f"{view.crawldb.rows_of(parent)}"
         found = view.sql.all(f"SELECT parent, distance FROM {row}")
         parent, distance = found[0] if found else (None, None)
     from_seed = distance == 0

@@ -8,15 +8,16 @@ from nutchpy.config.setting import Setting
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.generate.candidates import NOT_DUE, DueTest, judging_columns
 from nutchpy.jobs.reports.why.findings import Finding, label_of, rejection, remedy
-from nutchpy.jobs.shared.view import CrawlView, Round, next_step
+from nutchpy.jobs.shared.view import CrawlView, next_step
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.javatext import iso_time
 from nutchpy.model.status import ProtocolStatus, Status
 from nutchpy.model.urls import host_of
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.crawldb import crawl_scope
+from nutchpy.storage.meta import Round
 from nutchpy.storage.segment import GENERATE, scan_part
-from nutchpy.storage.sql import quote
+from nutchpy.storage.sqltext import quote
 
 # By the counter with which `generate` rejects a URL.
 _LIMITS: dict[str, tuple[Setting[Any], str]] = {
@@ -102,7 +103,7 @@ def _next_fetch(ctx: Context, view: CrawlView, datum: CrawlDatum) -> Iterator[Fi
     if waiting or rejected:
         return
     judging = judging_columns(ctx, DueTest(ctx.now()))
-    row = f"{view.crawldb.scan_for(url)} WHERE url = {quote(url)}"
+    row = f"{view.crawldb.rows_of(url)}"
     ((sort, _, verdict),) = view.sql.all(f"SELECT {judging} FROM {row}")
     if verdict == NOT_DUE:
         yield from _missed_by_refetch(view, datum)
@@ -170,7 +171,7 @@ def _still_due(ctx: Context, view: CrawlView, datum: CrawlDatum) -> Finding:
 def _passed_over(ctx: Context, view: CrawlView, datum: CrawlDatum, latest: Round) -> Finding:
     run, cap = view.run, ctx.settings[generate.MAX_COUNT]
     text = f"It is due, with score {datum.score:g}, but round {latest.segment}"
-    if host_of(datum.url) in view.crawldb.meta.get("resting_hosts", ()):
+    if host_of(datum.url) in view.crawldb.meta.resting_hosts:
         text = f"Its host kept failing, and so comes last. {text}"
     if run and run.top_n and latest.listed >= run.top_n:
         text += f" took only the best {run.top_n} (-topN). Raise -topN or -depth, or run again."

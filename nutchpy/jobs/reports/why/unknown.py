@@ -16,7 +16,7 @@ from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.crawldb import CrawlDb, crawl_scope
 from nutchpy.storage.pages import HAS_COPY
 from nutchpy.storage.segment import DATA, FETCH, scan_part
-from nutchpy.storage.sql import host_sql, listed, quote
+from nutchpy.storage.sqltext import host_sql, listed, quote
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,7 @@ _PURGED = Finding(
 
 def _is_purged(view: CrawlView, url: str) -> bool:
     purged = CrawlDb(view.crawldb.path).purged
-    return purged.exists() and bool(
-        view.sql.all(f"FROM {purged.snapshot().scan_for(url)} WHERE url = {quote(url)}")
-    )
+    return purged.exists() and bool(view.sql.all(f"FROM {purged.snapshot().rows_of(url)}"))
 
 
 def _outcome(mention: _Mention, rejected: Rejected | None) -> Finding:

@@ -18,7 +18,7 @@ from nutchpy.errors import InputError
 from nutchpy.jobs.shared.expressions import terms
 from nutchpy.jobs.shared.expressions.terms import Kind, Term, boolean
 from nutchpy.plugins.urlrules.javasyntax import Translator
-from nutchpy.storage.sql import quote
+from nutchpy.storage.sqltext import quote
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from nutchpy.jobs.shared.expressions.terms import Kind, Term
 from nutchpy.model.status import DB_STATUSES, ProtocolStatus
-from nutchpy.storage.sql import quote
+from nutchpy.storage.sqltext import quote
 
 
 def _named(column: str, names: Mapping[int, str]) -> str:

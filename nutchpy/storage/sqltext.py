@@ -1,0 +1,134 @@
+"""Pieces of SQL. A whole query is a `str`; what follows FROM or WHERE has a type of its own."""
+
+import glob
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from nutchpy.model.urls import HOST_PATTERN
+from nutchpy.storage.schemas import default_of
+
+_SCALARS = {
+    pa.bool_(): "BOOLEAN",
+    pa.int8(): "TINYINT",
+    pa.int16(): "SMALLINT",
+    pa.int32(): "INTEGER",
+    pa.int64(): "BIGINT",
+    pa.float32(): "FLOAT",
+    pa.float64(): "DOUBLE",
+    pa.string(): "VARCHAR",
+    pa.binary(): "BLOB",
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test of one row. It prints in parentheses, so it is safe beside any operator."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return f"({self.text})"
+
+    def __and__(self, other: "Condition") -> "Condition":
+        return Condition(f"{self} AND {other}")
+
+    def __or__(self, other: "Condition") -> "Condition":
+        return Condition(f"{self} OR {other}")
+
+    def __invert__(self) -> "Condition":
+        return Condition(f"NOT {self}")
+
+
+ALWAYS, NEVER = Condition("true"), Condition("false")
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Rows: a table's name or a query in parentheses. It can follow FROM or JOIN."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+    def where(self, condition: Condition) -> "Relation":
+        return subquery(f"FROM {self} WHERE {condition}")
+
+
+def url_is(url: str) -> Condition:
+    return Condition(f"url = {quote(url)}")
+
+
+def subquery(query: str) -> Relation:
+    return Relation(f"({query})")
+
+
+def scan(
+    paths: Iterable[Path], schema: pa.Schema | None = None, numbered: bool = False
+) -> Relation:
+    """The rows of Parquet files, with the schema's columns whether or not each file has them.
+
+    Only scratch files may go without a `schema`, and then there must be at least one.
+    `numbered` adds the columns `file_index` and `file_row_number`.
+    """
+    places = ("file_index", "file_row_number") if numbered else ()
+    files = ", ".join(quote(glob.escape(str(path.absolute()))) for path in paths)
+    if not files:
+        assert schema is not None
+        nulls = [f'NULL::{sql_type(field.type)} AS "{field.name}"' for field in schema]
+        zeros = [f"0 AS {name}" for name in places]
+        return subquery(f"SELECT {', '.join([*nulls, *zeros])} WHERE false")
+    options = "hive_partitioning = false"
+    if schema is not None:
+        options += f", schema = map {{{', '.join(map(_column_option, schema))}}}"
+    return subquery(f"SELECT {', '.join(['*', *places])} FROM read_parquet([{files}], {options})")
+
+
+def _column_option(column: pa.Field) -> str:
+    name, kind = quote(column.name), quote(sql_type(column.type))
+    return f"{name}: {{name: {name}, type: {kind}, default_value: {_default_text(column)}}}"
+
+
+def _default_text(column: pa.Field) -> str:
+    default = default_of(column)
+    return "NULL" if default is None else quote(default)
+
+
+def default_sql(column: pa.Field) -> str:
+    return f"{_default_text(column)}::{sql_type(column.type)}"
+
+
+def quote(value: object) -> str:
+    """A SQL string literal."""
+    return "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def listed(values: Iterable[object]) -> str:
+    """The right-hand side of `IN`, for integers or text."""
+    items = (str(int(value)) if isinstance(value, int) else quote(value) for value in values)
+    return f"({', '.join(items) or 'NULL'})"
+
+
+def host_sql(url: str = "url") -> str:
+    """The SQL twin of `host_of`. Splitting is four times as fast, and does for plain URLs."""
+    authority = f"split_part({url}, '/', 3)"
+    plain = "^https?://[a-z0-9.-]+"
+    return f"""CASE WHEN regexp_matches({url}, '{plain}/') THEN {authority}
+        WHEN regexp_matches({url}, '{plain}:[0-9]+/') THEN split_part({authority}, ':', 1)
+        ELSE lower(regexp_extract({url}, {quote(HOST_PATTERN)}, 1)) END"""
+
+
+def sql_type(kind: pa.DataType) -> str:
+    if pa.types.is_map(kind):
+        return f"MAP({sql_type(kind.key_type)}, {sql_type(kind.item_type)})"
+    if pa.types.is_list(kind):
+        return f"{sql_type(kind.value_type)}[]"
+    return _SCALARS[kind]
+
+
+def columns(schema: pa.Schema, table: str = "") -> str:
+    prefix = f"{table}." if table else ""
+    return ", ".join(f'{prefix}"{name}"' for name in schema.names)
