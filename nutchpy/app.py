@@ -2,9 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 from nutchpy.config.loading import find_conf_dirs, load_settings
 from nutchpy.config.options.engine import ENGINE, MEMORY_MB, WORKERS
@@ -12,6 +11,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.engine.base import Engine, usable_cores
 from nutchpy.engine.local import LocalEngine
 from nutchpy.jobs.context import Context
+from nutchpy.model.paths import OneOrMore, as_paths
 from nutchpy.plugins.registry import Plugins
 
 log = logging.getLogger(__name__)
@@ -22,14 +22,14 @@ _MEGABYTES_PER_WORKER = 300
 @contextmanager
 def open_context(
     settings: Mapping[str, object] | None = None,
-    conf_dirs: Sequence[Path] | None = None,
-    conf_files: Sequence[Path] = (),
+    conf_dirs: OneOrMore | None = None,
+    conf_files: OneOrMore = (),
     tool_file: str | None = None,
 ) -> Iterator[Context]:
     """What a job needs. `settings` are like `-D`; `conf_dirs` default to the command line's."""
-    folders = find_conf_dirs(os.environ) if conf_dirs is None else conf_dirs
+    folders = find_conf_dirs(os.environ) if conf_dirs is None else as_paths(conf_dirs)
     overrides = {name: str(value) for name, value in (settings or {}).items()}
-    plugins = Plugins(load_settings(folders, conf_files, overrides, tool_file))
+    plugins = Plugins(load_settings(folders, as_paths(conf_files), overrides, tool_file))
     for name in plugins.missing():
         log.warning("plugin.includes names %s, which is not installed; going on without it", name)
     with closing(_engine(plugins.settings)) as engine:

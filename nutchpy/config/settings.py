@@ -3,7 +3,7 @@
 import os
 import re
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from nutchpy.config.setting import Setting
 from nutchpy.config.textfile import TextFile
 from nutchpy.errors import ConfigError
+from nutchpy.model.paths import OneOrMore, as_paths
 
 T = TypeVar("T")
 
@@ -32,16 +33,16 @@ class Value:
 class Settings:
     """Typed, read-only access: `settings[HTTP_TIMEOUT]`. A pickled copy carries its rule files."""
 
-    def __init__(self, values: Mapping[str, Value], conf_dirs: Sequence[Path] = ()) -> None:
+    def __init__(self, values: Mapping[str, Value], conf_dirs: OneOrMore = ()) -> None:
         self.values = dict(values)
-        self.conf_dirs = tuple(conf_dirs)
+        self.conf_dirs = tuple(as_paths(conf_dirs))
         # Lets a worker process recognise settings that it has already built plugins for.
         self.token = uuid.uuid4().hex
         self._files: dict[str, TextFile | None] = {}
         self._parsed: dict[str, Any] = {}
 
     @classmethod
-    def of(cls, values: Mapping[str, object], conf_dirs: Sequence[Path] = ()) -> "Settings":
+    def of(cls, values: Mapping[str, object], conf_dirs: OneOrMore = ()) -> "Settings":
         """The defaults with these values, without reading any settings file."""
         return cls({}, conf_dirs).with_values(values)
 

@@ -3,13 +3,12 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import perf_counter
 
 from nutchpy.config.options.db import SCHEDULE_CLASS
-from nutchpy.errors import InputError
 from nutchpy.fetching.fetcher import Fetcher
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.dedup import dedup
@@ -23,9 +22,8 @@ from nutchpy.jobs.parse.pageparser import LinkRules
 from nutchpy.jobs.updatedb import updatedb
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
-from nutchpy.storage.lock import exclusive_creating
 from nutchpy.storage.pending import pending_segments, segments_in
-from nutchpy.storage.run import Run, read_run, write_run
+from nutchpy.storage.run import Run, crawl_lock, read_run, write_run
 from nutchpy.storage.segment import Segment
 
 log = logging.getLogger(__name__)
@@ -63,18 +61,9 @@ def crawl(
 ) -> Outcome:
     """Each of `seeds` is a file, a folder or a URL. There may be none if the crawl exists."""
     ctx.plugins.chosen("schedules", SCHEDULE_CLASS)
-    ctx.plugins.shared(LinkRules.of(ctx.settings, None))
+    ctx.plugins.require(LinkRules.of(ctx.settings, None))
     with closing(new_fetcher(ctx)) as fetcher, crawl_lock(folder, create=True):
         return _Crawl(ctx, CrawlFolder(folder), plan or Plan(), fetcher, observer).run(seeds)
-
-
-def crawl_lock(folder: Path, create: bool = False) -> AbstractContextManager[None]:
-    """Held by whatever works on a whole crawl."""
-    if not create:
-        CrawlDb(CrawlFolder(folder).crawldb).require()
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: not a folder")
-    return exclusive_creating(folder)
 
 
 @dataclass

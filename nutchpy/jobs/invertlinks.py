@@ -9,12 +9,13 @@ from nutchpy.config.options import db as options
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.parse.step import ensure_parsed
 from nutchpy.jobs.shared.screening import screen_urls
-from nutchpy.model.status import REDIRECTS, Status
+from nutchpy.model.paths import AnyPath, OneOrMore, as_paths
+from nutchpy.model.status import ENDINGS
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.linkdb import LinkDb
 from nutchpy.storage.pending import open_segments
 from nutchpy.storage.segment import DATA, FETCH, Segment, scan_part
-from nutchpy.storage.sqltext import host_sql, listed, scan
+from nutchpy.storage.sqltext import Condition, Relation, host_sql, listed, subquery
 from nutchpy.storage.table import Transaction
 
 log = logging.getLogger(__name__)
@@ -22,17 +23,17 @@ log = logging.getLogger(__name__)
 
 def invertlinks(
     ctx: Context,
-    linkdb: Path,
-    segments: Sequence[Path],
+    linkdb: AnyPath,
+    segments: OneOrMore,
     *,
     normalize: bool = True,
     filter: bool = True,
     only_new: bool = False,
 ) -> Counter[str]:
     """With `only_new`, segments that this linkdb has seen before are passed over."""
-    db, opened = LinkDb(linkdb), open_segments(segments)
+    db, opened = LinkDb(Path(linkdb)), open_segments(as_paths(segments))
     if normalize or filter:
-        ctx.plugins.shared(UrlPolicy)
+        ctx.plugins.require(UrlPolicy)
     if only_new and db.sources.exists():
         seen = db.sources.snapshot().meta.absorbed
         states = ((segment, segment.state()) for segment in opened)
@@ -55,65 +56,57 @@ def invertlinks(
             absorbed[state.id] = len(state.chunks) - len(state.unparsed)
             if not state.chunks:
                 log.warning("%s is not fetched yet; skipping it", segment.path)
-        counts = Counter(pages=_find_newest(links, sources, opened))
-        counts += _replace_links(ctx, links, opened, normalize, filter)
-        newest = sources.sql.scratch / "newest.parquet"
-        links.sql.copy("SELECT url, fetch_time FROM newest", newest)
-        sources.upsert(f"FROM {scan([newest])}")
+        newest = links.sql.store(_newest_fetches(sources.scan(), opened))
+        counts = Counter(pages=newest.rows)
+        counts += _replace_links(ctx, links, newest, opened, normalize, filter)
+        sources.upsert(links.sql.share(f"SELECT url, fetch_time FROM {newest}"))
     return counts
 
 
-def _find_newest(links: Transaction, sources: Transaction, segments: Sequence[Segment]) -> int:
-    """Make the table `newest`: each page's latest fetch, unless the linkdb has a later one."""
-    ended = listed([Status.FETCH_GONE, *REDIRECTS])
-    return links.sql.keep(
-        "newest",
-        f"""SELECT url, seen.fetch_time, known.fetch_time IS NOT NULL AS replaces FROM (
-                SELECT url, max(fetch_time) AS fetch_time FROM (
-                    SELECT url, fetch_time FROM {scan_part(DATA, segments)} UNION ALL
-                    SELECT url, fetch_time FROM {scan_part(FETCH, segments)} WHERE status IN {ended}
-                ) GROUP BY url
-            ) seen LEFT JOIN {sources.scan()} known USING (url)
-            WHERE seen.fetch_time >= coalesce(known.fetch_time, 0)""",
-    )
+def _newest_fetches(known: Relation, segments: Sequence[Segment]) -> str:
+    """Each page's latest fetch, unless the linkdb has its links from a later one."""
+    return f"""
+        SELECT url, seen.fetch_time, known.fetch_time IS NOT NULL AS replaces FROM (
+            SELECT url, max(fetch_time) AS fetch_time FROM (
+                SELECT url, fetch_time FROM {scan_part(DATA, segments)} UNION ALL
+                SELECT url, fetch_time FROM {scan_part(FETCH, segments)}
+                WHERE status IN {listed(ENDINGS)}
+            ) GROUP BY url
+        ) seen LEFT JOIN {known} known USING (url)
+        WHERE seen.fetch_time >= coalesce(known.fetch_time, 0)"""
 
 
 def _replace_links(
-    ctx: Context, links: Transaction, segments: Sequence[Segment], normalize: bool, filter: bool
+    ctx: Context,
+    links: Transaction,
+    newest: Relation,
+    segments: Sequence[Segment],
+    normalize: bool,
+    filter: bool,
 ) -> Counter[str]:
-    sql, settings = links.sql, ctx.settings
-    longest = settings[options.LINKDB_MAX_ANCHOR]
+    sql, longest = links.sql, ctx.settings[options.LINKDB_MAX_ANCHOR]
     anchor = "anchor" if longest is None else f"left(anchor, {longest})"
-    sql.keep(
-        "found",
-        f"""SELECT DISTINCT target AS url, url AS from_url, {anchor} AS anchor FROM (
-                SELECT url, unnest(outlink_urls) AS target, unnest(outlink_anchors) AS anchor
-                FROM {scan_part(DATA, segments)} SEMI JOIN newest USING (url, fetch_time))""",
-    )
-    both_ends = "SELECT url FROM found UNION SELECT url FROM newest"
-    sql.view(
-        "verdicts", screen_urls(ctx, sql, both_ends, "linkdb", normalize=normalize, filter=filter)
-    )
-    sql.view("judged", f"({_judged_sql(ctx)})")
-    counts = Counter(
-        dict(
-            sql.all(
-                "SELECT coalesce('dropped.' || reason, 'links'), count(*) FROM judged GROUP BY 1"
-            )
-        )
-    )
-    replaced = (
-        "SELECT coalesce(new_url, url) AS from_url FROM newest LEFT JOIN verdicts USING (url)"
-    )
+    found = sql.store(f"""
+        SELECT DISTINCT target AS url, url AS from_url, {anchor} AS anchor FROM (
+            SELECT url, unnest(outlink_urls) AS target, unnest(outlink_anchors) AS anchor
+            FROM {scan_part(DATA, segments)} SEMI JOIN {newest} USING (url, fetch_time))""")
+    both_ends = subquery(f"SELECT url FROM {found} UNION SELECT url FROM {newest}")
+    verdicts = screen_urls(ctx, sql, both_ends, "linkdb", normalize=normalize, filter=filter)
+    judged = _with_verdicts(ctx, found, verdicts)
+    label = "coalesce('dropped.' || reason, 'links')"
+    counts = Counter(dict(sql.all(f"SELECT {label}, count(*) FROM {judged} GROUP BY 1")))
+    replaced = subquery(f"""
+        SELECT coalesce(new_url, url) AS from_url FROM {newest} LEFT JOIN {verdicts} USING (url)""")
     stale_parts = []
-    if sql.value("SELECT bool_or(replaces) FROM newest"):
-        stale_parts = links.parts_with(f"from_url IN ({replaced})")
-    links.merge(
-        "SELECT url, from_url, anchor FROM judged WHERE reason IS NULL",
-        capped_inlinks(ctx, "FROM old ANTI JOIN replaced USING (from_url) UNION FROM changes"),
-        stale_parts,
-        {"replaced": replaced},
-    )
+    if sql.value(f"SELECT bool_or(replaces) FROM {newest}"):
+        stale_parts = links.parts_with(Condition(f"from_url IN {replaced}"))
+
+    def merge(old: Relation, new: Relation, replaced: Relation) -> str:
+        kept = f"FROM {old} ANTI JOIN {replaced} USING (from_url)"
+        return capped_inlinks(ctx, f"{kept} UNION FROM {new}")
+
+    admitted = subquery(f"SELECT url, from_url, anchor FROM {judged} WHERE reason IS NULL")
+    links.rewrite(merge, admitted, also=stale_parts, whole=[replaced])
     return counts
 
 
@@ -123,16 +116,17 @@ def capped_inlinks(ctx: Context, query: str) -> str:
     return query if cap is None else f"FROM ({query}) QUALIFY {rank} <= {cap}"
 
 
-def _judged_sql(ctx: Context) -> str:
-    same_host = f"{host_sql('found.url')} = {host_sql('from_url')}"
+def _with_verdicts(ctx: Context, links: Relation, verdicts: Relation) -> Relation:
+    """The links with both ends normalized, and the `reason` for those that are to be dropped."""
+    same_host = f"{host_sql('link.url')} = {host_sql('from_url')}"
     ignored = {
         options.LINKDB_IGNORE_INTERNAL: same_host,
         options.LINKDB_IGNORE_EXTERNAL: f"NOT {same_host}",
     }
     reasons = [f"if({when}, '{s.name}', NULL)" for s, when in ignored.items() if ctx.settings[s]]
-    return f"""
-        SELECT coalesce(target.new_url, found.url) AS url,
+    return subquery(f"""
+        SELECT coalesce(target.new_url, link.url) AS url,
                coalesce(source.new_url, from_url) AS from_url, anchor,
                coalesce({", ".join([*reasons, "target.reason", "source.reason"])}) AS reason
-        FROM found LEFT JOIN verdicts target ON target.url = found.url
-        LEFT JOIN verdicts source ON source.url = from_url"""
+        FROM {links} link LEFT JOIN {verdicts} target ON target.url = link.url
+        LEFT JOIN {verdicts} source ON source.url = from_url""")

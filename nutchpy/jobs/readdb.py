@@ -14,11 +14,12 @@ from nutchpy.jobs.shared.outputs import new_folder, write_dump
 from nutchpy.model import layouts
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.javatext import java_float
+from nutchpy.model.paths import AnyPath
 from nutchpy.model.status import Status
-from nutchpy.storage.crawldb import CrawlDb, datums
+from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.records import Staging
-from nutchpy.storage.schemas import DATUM
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import ALWAYS, Condition
 from nutchpy.storage.table import Snapshot
 
 _LAYOUTS: dict[str, Callable[[CrawlDatum], str]] = {
@@ -46,18 +47,18 @@ class RecordFilter:
     status: Status | None = None
     min_retries: int | None = None
     sample: float = 1.0
-    condition: str | None = None  # SQL
+    condition: Condition | None = None
 
 
-def stats(ctx: Context, crawldb: Path, *, by_host: bool = False) -> Stats:
+def stats(ctx: Context, crawldb: AnyPath, *, by_host: bool = False) -> Stats:
     wanted = _quantiles(ctx)
     with open_sql(sql_budget(ctx.settings)) as sql:
-        return CrawlDb(crawldb).read(lambda snapshot: _stats(sql, snapshot, by_host, wanted))
+        return CrawlDb(Path(crawldb)).read(lambda snapshot: _stats(sql, snapshot, by_host, wanted))
 
 
-def lookup(ctx: Context, crawldb: Path, url: str) -> CrawlDatum | None:
+def lookup(ctx: Context, crawldb: AnyPath, url: str) -> CrawlDatum | None:
     with open_sql(sql_budget(ctx.settings)) as sql:
-        return CrawlDb(crawldb).get(sql, url)
+        return CrawlDb(Path(crawldb)).get(sql, url)
 
 
 def dump(
@@ -133,13 +134,12 @@ def _stats(sql: Sql, snapshot: Snapshot, by_host: bool, quantiles: list[float]) 
 
 
 def _selected(sql: Sql, snapshot: Snapshot, only: RecordFilter) -> Iterator[CrawlDatum]:
-    conditions = (
-        only.status and f"status = {only.status:d}",
-        only.min_retries and f"retries >= {only.min_retries}",
-        only.condition and f"({only.condition})",
-    )
-    where = " AND ".join(["true", *(str(condition) for condition in conditions if condition)])
-    records = datums(sql, f"{snapshot.scan()} WHERE {where} ORDER BY url")
+    wanted = ALWAYS & only.condition if only.condition else ALWAYS
+    if only.status:
+        wanted &= Condition(f"status = {only.status:d}")
+    if only.min_retries:
+        wanted &= Condition(f"retries >= {only.min_retries}")
+    records = sql.records(CrawlDatum, snapshot.scan().where(wanted), order_by="url")
     if only.regex is not None:
         matches = url_matcher(only.regex)
         records = (datum for datum in records if matches(datum.url))
@@ -151,8 +151,8 @@ def _write_crawldb(ctx: Context, records: Iterator[CrawlDatum], out: Path) -> in
         new_folder(out) as draft,
         CrawlDb(draft).writing(ctx.settings, ctx.engine, create=True) as update,
     ):
-        staging = Staging(update.sql.scratch / "records", DATUM)
+        staging = Staging(update.sql.scratch_path(), CrawlDatum)
         for datum in records:
             staging.add(datum)
-        update.upsert(f"FROM {staging.finish()}")
+        update.upsert(staging.finish())
         return staging.count

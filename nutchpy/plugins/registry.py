@@ -96,6 +96,13 @@ class Plugins:
         built: T = self._built[build]
         return built
 
+    def require(self, build: Callable[["Plugins"], object]) -> None:
+        """Build it now, so that a bad setting or rule file stops a step before any work.
+
+        This also reads the rule files into the settings, which is how workers get them.
+        """
+        self.shared(build)
+
     def _unmatched(self, plugins: list[Installed]) -> list[str]:
         known = {name for plugin in plugins for name in (plugin.id, *plugin.aliases)}
         return [

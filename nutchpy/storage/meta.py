@@ -22,7 +22,7 @@ class Round:
 
 @dataclass(slots=True)
 class Meta:
-    """It is committed with the rows. Each kind of table uses its own fields, and stores no other."""
+    """Committed with the rows. Each kind of table uses some of the fields."""
 
     # A crawldb, and a linkdb's sources: how many chunks it has taken from each segment, by id.
     absorbed: dict[str, int] = field(default_factory=dict)

@@ -1,9 +1,14 @@
-"""The record of the latest `crawl` command."""
+"""The lock on a whole crawl, and the record of the latest `crawl` command."""
 
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
+from nutchpy.errors import InputError
+from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.files import read_manifest, write_manifest
 from nutchpy.storage.layout import CrawlFolder
+from nutchpy.storage.lock import exclusive_creating
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,15 @@ class Run:
     top_n: int | None
     refetch: bool
     finished: int | None = None
+
+
+def crawl_lock(folder: Path, create: bool = False) -> AbstractContextManager[None]:
+    """Held by whatever works on a whole crawl."""
+    if not create:
+        CrawlDb(CrawlFolder(folder).crawldb).require()
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: not a folder")
+    return exclusive_creating(folder)
 
 
 def read_run(folder: CrawlFolder) -> Run | None:

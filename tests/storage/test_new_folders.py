@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from nutchpy.jobs.crawl import crawl_lock
 from nutchpy.storage.crawldb import CrawlDb
+from nutchpy.storage.run import crawl_lock
 from tests.support.state import files_of
 from tests.support.web import page
 

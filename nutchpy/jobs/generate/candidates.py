@@ -12,8 +12,9 @@ from nutchpy.errors import ConfigError
 from nutchpy.jobs.context import Context
 from nutchpy.model.datum import SECOND
 from nutchpy.model.status import DB_STATUSES
+from nutchpy.storage.schemas import DATUM, with_host
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
-from nutchpy.storage.sqltext import listed, quote, scan
+from nutchpy.storage.sqltext import ALWAYS, Condition, Relation, listed, quote, scan, subquery
 
 NOT_DUE = "schedule_rejected_total"
 WAITING = "wait_for_update_total"
@@ -21,19 +22,19 @@ _MOST_PER_SCAN = 2_000_000
 _ORDER = "ORDER BY _resting, _sort DESC, hash(url), url"
 _PLACE = "(_resting, -_sort, hash(url), url)"
 _SAMPLE_ONE_IN = 64
-# From this many candidates for each one wanted, a sample costs less than it saves.
+_IN_SAMPLE = Condition(f"hash(url) % {_SAMPLE_ONE_IN} = 0")
+# Sampling pays once there are this many candidates for each URL that is wanted.
 _SAMPLED_ABOVE = 20
 
 
 @dataclass(frozen=True)
 class DueTest:
     now: int
-    # A FROM item of URLs that are in a segment already.
-    waiting: str | None = None
+    # URLs that are in a segment already.
+    waiting: Relation | None = None
     # URLs last tried in this segment or an earlier one are due, whatever their schedule.
     refetch_through: str | None = None
-    # A SQL condition that a URL must meet.
-    condition: str | None = None
+    condition: Condition = ALWAYS
     # Hosts that the last fetch gave up on. They come last, so that they cannot crowd out others.
     resting_hosts: Sequence[str] = ()
 
@@ -53,7 +54,7 @@ def judging_columns(ctx: Context, test: DueTest) -> str:
     rejections = {
         NOT_DUE: f"NOT ({due})",
         WAITING: test.waiting and f"url IN (SELECT url FROM {test.waiting})",
-        "expr_rejected_total": test.condition and f"({test.condition}) IS NOT TRUE",
+        "expr_rejected_total": test.condition != ALWAYS and f"{test.condition} IS NOT TRUE",
         "status_rejected_total": status and f"status <> {status}",
         "score_too_low_total": f"{sort} < {settings[options.MIN_SCORE]}::FLOAT",
         "interval_rejected_total": longest is not None and f'"interval" > {longest}',
@@ -88,45 +89,46 @@ class Candidates:
         self.rejected: Counter[str] = Counter(found)
 
     def best_first(
-        self, expected: int | None, full_hosts: Callable[[], str | None]
+        self, expected: int | None, full_hosts: Callable[[], Relation | None]
     ) -> Iterator[tuple[str, str]]:
         """Pairs of URL and host. Each scan takes more than the last, until the caller stops.
 
-        `full_hosts` gives a FROM item of hosts that the caller has no more room for.
+        `full_hosts` gives the hosts that the caller has no more room for.
         """
         limit = _MOST_PER_SCAN if expected is None else min(2 * expected + 100, _MOST_PER_SCAN)
-        after = "true"
+        after = ALWAYS
         while self.count:
-            full = full_hosts()
-            wanted = after + (f" AND host NOT IN (SELECT host FROM {full})" if full else "")
+            wanted = after
+            if full := full_hosts():
+                wanted &= Condition(f"host NOT IN (SELECT host FROM {full})")
             bound = self._estimated_end(wanted, limit)
             taken, last = 0, None
-            top = self._top(f"{wanted} AND {_PLACE} <= {bound}" if bound else wanted, limit)
+            top = self._top(wanted & Condition(f"{_PLACE} <= {bound}") if bound else wanted, limit)
             for last in self._sql.rows(top):
                 taken += 1
                 yield last[0], last[1]
             if last is None or (taken < limit and not bound):
                 return
-            after = f"{_PLACE} > {_place_of(last)}"
+            after = Condition(f"{_PLACE} > {_place_of(last)}")
             limit = min(4 * limit, _MOST_PER_SCAN)
 
-    def _estimated_end(self, wanted: str, limit: int) -> str | None:
+    def _estimated_end(self, wanted: Condition, limit: int) -> str | None:
         """About where the best `limit` end. DuckDB is slow to keep a large top N by itself."""
         if self.count < _SAMPLED_ABOVE * limit:
             return None
         size = limit // _SAMPLE_ONE_IN + 1
-        sample = self._sql.all(self._top(f"{wanted} AND hash(url) % {_SAMPLE_ONE_IN} = 0", size))
+        sample = self._sql.all(self._top(wanted & _IN_SAMPLE, size))
         return _place_of(sample[-1]) if len(sample) == size else None
 
-    def _judged(self, files: Sequence[Path]) -> str:
-        return f"(SELECT url, host, {self._judging} FROM {scan(files)})"
+    def _judged(self, files: Sequence[Path]) -> Relation:
+        return subquery(f"SELECT url, host, {self._judging} FROM {scan(files, with_host(DATUM))}")
 
-    def _top(self, wanted: str, limit: int) -> str:
-        def best_of(source: str, condition: str) -> str:
+    def _top(self, wanted: Condition, limit: int) -> str:
+        def best_of(source: Relation, condition: Condition) -> str:
             chosen = f"SELECT url, host, _resting, _sort FROM {source} WHERE {condition}"
             return f"{chosen} {_ORDER} LIMIT {limit}"
 
-        engine, due = self._ctx.engine, f"_verdict IS NULL AND {wanted}"
+        engine, due = self._ctx.engine, Condition("_verdict IS NULL") & wanted
         if engine.is_local:
             return best_of(self._judged(self._files), due)
         shares = filter(None, (self._files[n :: engine.slots] for n in range(engine.slots)))
@@ -138,7 +140,7 @@ class Candidates:
             )
             for number, share in enumerate(shares)
         ]
-        return best_of(scan(engine.run_all(tasks)), "true")
+        return best_of(scan(engine.run_all(tasks)), ALWAYS)
 
 
 def _place_of(row: tuple[Any, ...]) -> str:

@@ -9,12 +9,13 @@ from pathlib import Path
 from nutchpy.config.options import generate as options
 from nutchpy.config.options.db import INTERVAL_MAX
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.generate.allotment import Allotment
 from nutchpy.jobs.generate.candidates import NOT_DUE, WAITING, Candidates, DueTest, judging_columns
+from nutchpy.jobs.generate.partitioner import SegmentPartitioner
 from nutchpy.jobs.shared.domains import with_domain
 from nutchpy.model.datum import DAY
 from nutchpy.model.javatext import java_date
 from nutchpy.model.layouts import GENERATE_TIME
+from nutchpy.model.paths import AnyPath
 from nutchpy.model.plugins import Rejected
 from nutchpy.model.scope import CrawlScope
 from nutchpy.model.urls import domain_of, host_of
@@ -24,6 +25,7 @@ from nutchpy.storage.fetchlist import write_lists
 from nutchpy.storage.hostdelays import write_delays
 from nutchpy.storage.pending import pending_segments
 from nutchpy.storage.segment import GENERATE, Drafts, Segment, drafting, scan_part
+from nutchpy.storage.sqltext import ALWAYS, Condition, subquery
 from nutchpy.storage.table import Transaction
 
 _FILTERED = "url_filters_rejected_total"
@@ -40,9 +42,10 @@ class Selection:
     force: bool = False
     filter: bool = True
     normalize: bool = True
-    # See DueTest.
+    # URLs last tried in this segment or an earlier one are due, whatever their schedule.
     refetch_through: str | None = None
-    condition: str | None = None
+    # SQL that a crawldb row must satisfy.
+    condition: Condition | str | None = None
     # Replaces `generate.max.count` for these hosts.
     host_caps: Mapping[str, int] = field(default_factory=dict)
     # Replaces `fetcher.server.delay` for these hosts.
@@ -57,23 +60,23 @@ class Generated:
 
 
 def generate(
-    ctx: Context, crawldb: Path, segments: Path, selection: Selection | None = None
+    ctx: Context, crawldb: AnyPath, segments: AnyPath, selection: Selection | None = None
 ) -> Generated:
     """Make up to `selection.max_segments` segments in the folder `segments`."""
     selection = selection or Selection()
-    db, now = CrawlDb(crawldb), ctx.now()
+    db, segments, now = CrawlDb(Path(crawldb)), Path(segments), ctx.now()
     db.require()
-    ctx.plugins.shared(UrlPolicy)
+    ctx.plugins.require(UrlPolicy)
     with drafting(segments) as drafts:
         with db.writing(ctx.settings, ctx.engine) as update:
             pending = pending_segments(db.path, update.meta, segments)
             test = _due_test(ctx, update, selection, pending, now)
             candidates = Candidates(ctx, update.sql, update.files, judging_columns(ctx, test))
             scope = crawl_scope(update.sql, update)
-            allotment, counts = _allot(ctx, update, candidates, selection, scope)
-            if not allotment.sizes:
+            partitioner, counts = _select(ctx, update, candidates, selection, scope)
+            if not partitioner.sizes:
                 return Generated([], counts, _why_none(update, counts, pending, now))
-            drafted = _draft(ctx, update, drafts, allotment, selection, scope, now)
+            drafted = _draft(ctx, update, drafts, partitioner, selection, scope, now)
             paths = [*(segment.path for segment in pending), *(segments / n for n in drafted)]
             here = db.path.resolve()
             update.meta.pending = [os.path.relpath(path.resolve(), here) for path in paths]
@@ -92,28 +95,28 @@ def _due_test(
         moment,
         scan_part(GENERATE, fresh) if fresh else None,
         selection.refetch_through,
-        selection.condition,
+        Condition(str(selection.condition)) if selection.condition else ALWAYS,
         update.meta.resting_hosts,
     )
 
 
-def _allot(
+def _select(
     ctx: Context,
     update: Transaction,
     candidates: Candidates,
     selection: Selection,
     scope: CrawlScope | None,
-) -> tuple[Allotment, Counter[str]]:
+) -> tuple[SegmentPartitioner, Counter[str]]:
     policy, cap = ctx.plugins.shared(UrlPolicy), ctx.settings[options.MAX_COUNT] or None
     by_domain = ctx.settings[options.COUNT_MODE] == "domain"
     top_n, caps = selection.top_n, selection.host_caps
-    allotment = Allotment(
-        update.sql.scratch, selection.max_segments, top_n, lambda group: caps.get(group, cap)
+    partitioner = SegmentPartitioner(
+        update.sql, selection.max_segments, top_n, lambda group: caps.get(group, cap)
     )
     counts = candidates.rejected.copy()
     expected = top_n and top_n * selection.max_segments
     dropped = overflowed = 0
-    for url, host in candidates.best_first(expected, allotment.full_hosts):
+    for url, host in candidates.best_first(expected, partitioner.full_hosts):
         rejected = policy.check(url) if selection.filter else None
         if rejected or (scope and scope.check(url)):
             counts[_FILTERED if rejected else "out_of_scope_total"] += 1
@@ -126,43 +129,41 @@ def _allot(
             )
             group = host if isinstance(normalized, Rejected) else host_of(normalized)
             group = domain_of(group) if by_domain else group
-        overflowed += not allotment.add(url, host, group)
-        if allotment.is_full:
+        overflowed += not partitioner.add(url, host, group)
+        if partitioner.is_full:
             break
-    counts["selected_total"] = sum(allotment.sizes)
+    counts["selected_total"] = sum(partitioner.sizes)
     unchosen = candidates.count - dropped - counts["selected_total"]
-    counts[_OVERFLOW] = overflowed if allotment.is_full else unchosen
+    counts[_OVERFLOW] = overflowed if partitioner.is_full else unchosen
     counts[_LEFT_OVER] = unchosen - counts[_OVERFLOW]
-    counts["hosts_affected_per_host_overflow_total"] = allotment.groups_overflowing
-    return allotment, +counts
+    counts["hosts_affected_per_host_overflow_total"] = partitioner.groups_overflowing
+    return partitioner, +counts
 
 
 def _draft(
     ctx: Context,
     update: Transaction,
     drafts: Drafts,
-    allotment: Allotment,
+    partitioner: SegmentPartitioner,
     selection: Selection,
     scope: CrawlScope | None,
     now: int,
 ) -> dict[str, Segment]:
     """The new segments by name, not yet in their folder."""
     sql, longest = update.sql, ctx.settings[INTERVAL_MAX]
-    sql.keep(
-        "listed",
-        f"""SELECT * REPLACE (
-                if("interval" > {longest}, {int(0.9 * longest)}, "interval") AS "interval",
-                map_concat(map {{'{GENERATE_TIME}': '{now}'}}, metadata,
-                           map {{'{GENERATE_TIME}': '{now}'}}) AS metadata)
-            FROM {update.scan()} JOIN {allotment.chosen()} USING (url)""",
-    )
+    listed = sql.store(f"""
+        SELECT * REPLACE (
+            if("interval" > {longest}, {int(0.9 * longest)}, "interval") AS "interval",
+            map_concat(map {{'{GENERATE_TIME}': '{now}'}}, metadata,
+                       map {{'{GENERATE_TIME}': '{now}'}}) AS metadata)
+        FROM {update.scan()} JOIN {partitioner.chosen()} USING (url)""")
     lists = selection.fetchers or (1 if ctx.engine.is_local else ctx.engine.slots)
     by_domain = lists > 1 and ctx.settings[options.PARTITION_MODE] != "byHost"
-    source = with_domain(sql, "listed") if by_domain else "listed"
+    source = with_domain(sql, listed) if by_domain else listed
     drafted = {}
-    for number in range(len(allotment.sizes)):
+    for number in range(len(partitioner.sizes)):
         draft = drafts.start()
-        rows = f"(FROM {source} WHERE number = {number})"
+        rows = source.where(Condition(f"number = {number}"))
         files = write_lists(sql, draft, rows, lists, "domain" if by_domain else "host")
         write_delays(draft, selection.host_delays)
         drafts.describe(draft, files, now, scope)
@@ -170,7 +171,7 @@ def _draft(
         update.meta.last_segment = name
         drafted[name] = draft
     if ctx.settings[options.UPDATE_CRAWLDB]:
-        update.update("SELECT url, metadata FROM listed", "metadata")
+        update.update(subquery(f"SELECT url, metadata FROM {listed}"), "metadata")
     return drafted
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.inject.seeding import require_some, seed_datum_sql, stage_seeds
+from nutchpy.jobs.inject.seeding import new_records, require_some, stage_seeds
 from nutchpy.jobs.inject.seedlist import seed_blocks
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.fetchlist import write_lists
@@ -23,17 +23,17 @@ def freegen(
     fetchers: int = 1,
 ) -> tuple[Segment, Counter[str]]:
     """Counts `generated`, `repeated` and `rejected.REASON`."""
-    ctx.plugins.shared(UrlPolicy)
+    ctx.plugins.require(UrlPolicy)
     blocks = seed_blocks(seeds)
     # Workers on other machines can write only where the crawl is.
     shared = next(folder for folder in segments.absolute().parents if folder.is_dir())
     with open_sql(sql_budget(ctx.settings), None if ctx.engine.is_local else shared) as sql:
-        counts = stage_seeds(ctx, sql, blocks, normalize, filter)
+        staged, counts = stage_seeds(ctx, sql, blocks, normalize, filter)
         require_some(seeds, counts)
         now = ctx.now()
         with drafting(segments) as drafts:
             draft = drafts.start()
-            datums = f"(SELECT {seed_datum_sql(now, trusted=True)} FROM seeds)"
+            datums = new_records(staged, now, trusted=True)
             drafts.describe(draft, write_lists(sql, draft, datums, fetchers), now)
             segment = drafts.publish(draft, drafts.next_name(now))
     counts["generated"] = counts.pop("unique")

@@ -1,4 +1,4 @@
-"""From seed lists to a SQL view of admitted seeds, in worker processes when there are many."""
+"""Reading and filtering seed lists, in worker processes when they are long."""
 
 import logging
 import re
@@ -26,7 +26,7 @@ from nutchpy.storage.crawldb import new_datum_sql
 from nutchpy.storage.records import to_table, write_table
 from nutchpy.storage.schemas import DATUM
 from nutchpy.storage.sql import Sql
-from nutchpy.storage.sqltext import scan
+from nutchpy.storage.sqltext import Relation, columns, scan, subquery
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ _CREDENTIALS = re.compile(r"(?<=//)[^/@\s]*@")
 
 
 @dataclass
-class _Staged:
+class _StagedBlock:
     path: Path
     counts: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
@@ -58,8 +58,8 @@ class _Staged:
 
 def stage_seeds(
     ctx: Context, sql: Sql, blocks: Iterator[SeedBlock], normalize: bool, filter: bool
-) -> Counter[str]:
-    """Make the view `seeds`, with SEED's columns and one row for each admitted URL.
+) -> tuple[Relation, Counter[str]]:
+    """One row with SEED's columns for each admitted URL, and the counts.
 
     Counts `injected`, `unique` and `rejected.REASON`, and warns of the first bad lines.
     """
@@ -77,19 +77,15 @@ def stage_seeds(
     ranked = f"(SELECT *, (file_index::BIGINT << 32) + place AS rank FROM {files})"
     # Grouping hashes first takes a fraction of the memory that grouping every URL would.
     suspects = f"SELECT hash(url) FROM {files} GROUP BY 1 HAVING count(*) > 1"
-    sql.keep(
-        "_repeats",
-        f"""SELECT url, max(rank) AS best, count(*) AS copies FROM {ranked}
-            WHERE hash(url) IN ({suspects}) GROUP BY url""",
-    )
-    sql.view(
-        "seeds",
-        f"""(SELECT {", ".join(f'"{name}"' for name in SEED.names)}
-             FROM {ranked} LEFT JOIN _repeats USING (url) WHERE rank = coalesce(best, rank))""",
-    )
-    surplus = sql.value("SELECT coalesce(sum(copies - 1), 0) FROM _repeats")
+    repeats = sql.store(f"""
+        SELECT url, max(rank) AS best, count(*) AS copies FROM {ranked}
+        WHERE hash(url) IN ({suspects}) GROUP BY url""")
+    seeds = subquery(f"""
+        SELECT {columns(SEED)} FROM {ranked} LEFT JOIN {repeats} USING (url)
+        WHERE rank = coalesce(best, rank)""")
+    surplus = sql.value(f"SELECT coalesce(sum(copies - 1), 0) FROM {repeats}")
     counts["unique"] = counts["injected"] - surplus
-    return counts
+    return seeds, counts
 
 
 def require_some(seeds: Sequence[str], counts: Counter[str]) -> None:
@@ -104,15 +100,16 @@ def require_some(seeds: Sequence[str], counts: Counter[str]) -> None:
         raise InputError(f"{named}: no usable seed ({cause})")
 
 
-def seed_datum_sql(now: int, trusted: bool) -> str:
-    """A select list that makes a new crawldb row out of a row of `seeds`."""
+def new_records(seeds: Relation, now: int, trusted: bool) -> Relation:
+    """A crawldb row for each of the staged seeds."""
     given = {name: f'"{name}"' for name in SEED.names}
-    return new_datum_sql(**given, fetch_time=str(now), distance="0", trusted=str(trusted))
+    selected = new_datum_sql(**given, fetch_time=str(now), distance="0", trusted=str(trusted))
+    return subquery(f"SELECT {selected} FROM {seeds}")
 
 
 def _stage_all(
     ctx: Context, blocks: Iterator[SeedBlock], folder: Path, normalize: bool, filter: bool
-) -> Iterator[_Staged]:
+) -> Iterator[_StagedBlock]:
     stage = partial(_stage, ctx.plugins, normalize, filter)
     tasks = ((block, folder / f"seeds-{number}.parquet") for number, block in enumerate(blocks))
     characters = 0
@@ -126,12 +123,12 @@ def _stage_all(
 
 def _stage(
     plugins: Plugins, normalize: bool, filter: bool, task: tuple[SeedBlock, Path]
-) -> _Staged:
+) -> _StagedBlock:
     block, path = task
-    staged = _Staged(path)
+    staged = _StagedBlock(path)
     scoring = [p for p in plugins.instances("scoring") if type(p).injected is not Scoring.injected]
     interval, score = plugins.settings[INTERVAL_DEFAULT], plugins.settings[SCORE_INJECTED]
-    # Seeds that nothing sets apart share the first datum, which saves building millions.
+    # Seeds without options share the first datum, which saves building millions of them.
     datums = [CrawlDatum("", interval=interval, score=score)]
     urls, choices, ranks = [], [], []
     for number, url, cells in _admitted(plugins, block, staged, normalize, filter):
@@ -157,7 +154,7 @@ def _stage(
 
 
 def _admitted(
-    plugins: Plugins, block: SeedBlock, staged: _Staged, normalize: bool, filter: bool
+    plugins: Plugins, block: SeedBlock, staged: _StagedBlock, normalize: bool, filter: bool
 ) -> Iterator[tuple[int, str, list[str]]]:
     """The line number, URL and other cells of each seed that passes."""
     policy = plugins.shared(UrlPolicy)

@@ -69,8 +69,9 @@ def sitemap(
     starts = [_hostdb_sites(hostdb)] if hostdb else []
     with CrawlDb(crawldb).writing(settings, ctx.engine, create=bool(sources or hostdb)) as db:
         if sources:
-            require_some(sources, stage_seeds(ctx, db.sql, blocks, normalize=False, filter=False))
-            starts.append("SELECT url, true FROM seeds")
+            staged, read = stage_seeds(ctx, db.sql, blocks, normalize=False, filter=False)
+            require_some(sources, read)
+            starts.append(f"SELECT url, true FROM {staged}")
         seeds = f"SELECT {_SITE}, trusted FROM {db.scan()} WHERE distance = 0 AND url LIKE 'http%'"
         named = f"({' UNION ALL '.join(starts) or seeds}) AS named(url, trusted)"
         distinct = f"SELECT url, bool_or(trusted) FROM {named} GROUP BY 1 ORDER BY 1"

@@ -1,27 +1,29 @@
 """Add seeds to a crawldb."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from nutchpy.config.options.db import INJECTOR_OVERWRITE, INJECTOR_UPDATE, INTERVAL_DEFAULT
 from nutchpy.config.options.scoring import SCORE_INJECTED
 from nutchpy.config.settings import Settings
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.inject.seeding import require_some, seed_datum_sql, stage_seeds
+from nutchpy.jobs.inject.seeding import new_records, require_some, stage_seeds
 from nutchpy.jobs.inject.seedlist import seed_blocks
 from nutchpy.jobs.shared.screening import rescreen_crawldb
+from nutchpy.model.paths import AnyPath, OneOrMore, as_strings
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
-from nutchpy.storage.crawldb import DATUM_COLUMNS, CrawlDb
+from nutchpy.storage.crawldb import CrawlDb
+from nutchpy.storage.schemas import DATUM
+from nutchpy.storage.sqltext import Relation, columns, subquery
 from nutchpy.storage.table import Transaction
-
-_UNTOUCHED = "FROM old ANTI JOIN changes USING (url)"
 
 
 def inject(
     ctx: Context,
-    crawldb: Path,
-    seeds: Sequence[str],
+    crawldb: AnyPath,
+    seeds: OneOrMore,
     *,
     overwrite: bool = False,
     update: bool = False,
@@ -36,39 +38,36 @@ def inject(
     """
     overwrite = overwrite or ctx.settings[INJECTOR_OVERWRITE]
     update = update or ctx.settings[INJECTOR_UPDATE]
-    ctx.plugins.shared(UrlPolicy)
-    blocks = seed_blocks(seeds)
-    with CrawlDb(crawldb).writing(ctx.settings, ctx.engine, create=True) as db:
-        counts = stage_seeds(ctx, db.sql, blocks, normalize, filter)
+    ctx.plugins.require(UrlPolicy)
+    sources = as_strings(seeds)
+    blocks = seed_blocks(sources)
+    with CrawlDb(Path(crawldb)).writing(ctx.settings, ctx.engine, create=True) as db:
+        staged, counts = stage_seeds(ctx, db.sql, blocks, normalize, filter)
         if not (filter_normalize_all and db.before.version):
-            require_some(seeds, counts)
+            require_some(sources, counts)
         if filter_normalize_all:
             counts.update(rescreen_crawldb(ctx, db, normalize=normalize, filter=filter))
-        before = _rows(db)
-        fresh = f"SELECT {seed_datum_sql(ctx.now(), trusted)} FROM"
+        before, records = db.rows, partial(new_records, now=ctx.now(), trusted=trusted)
         if not before:
-            db.merge("FROM seeds", f"{fresh} changes")
+            db.rewrite(lambda old, new: f"FROM {records(new)}", staged)
         elif overwrite:
-            db.merge("FROM seeds", f"{_UNTOUCHED} UNION ALL BY NAME {fresh} changes")
+            db.upsert(records(staged))
         else:
-            _merge(db, fresh, _revisions(ctx.settings, update, trusted))
-        counts["new"] = _rows(db) - before
+            _add_and_revise(db, staged, records, _revisions(ctx.settings, update, trusted))
+        counts["new"] = db.rows - before
         counts["known"] = counts["unique"] - counts["new"]
     return counts
 
 
-def add_absent(db: Transaction, rows: str) -> int:
-    """Add the datums in the FROM item `rows` whose URLs are not known. Returns how many."""
-    before = _rows(db)
-    db.upsert(f"""
-        FROM (SELECT {DATUM_COLUMNS} FROM {rows} new ANTI JOIN {db.scan()} old USING (url))
+def add_absent(db: Transaction, records: Relation) -> int:
+    """Add the crawldb rows whose URLs are not known. Returns how many."""
+    before = db.rows
+    unknown = subquery(f"""
+        FROM (SELECT {columns(DATUM)} FROM {records} new ANTI JOIN {db.scan()} old USING (url))
         QUALIFY row_number() OVER (
             PARTITION BY url ORDER BY score DESC, modified_time DESC, "interval", parent) = 1""")
-    return _rows(db) - before
-
-
-def _rows(db: Transaction) -> int:
-    return db.rows
+    db.upsert(unknown)
+    return db.rows - before
 
 
 def _revisions(settings: Settings, update: bool, trusted: bool) -> dict[str, str]:
@@ -87,14 +86,24 @@ def _revisions(settings: Settings, update: bool, trusted: bool) -> dict[str, str
     return revised
 
 
-def _merge(db: Transaction, fresh: str, revised: dict[str, str]) -> None:
+def _add_and_revise(
+    db: Transaction,
+    seeds: Relation,
+    records: Callable[[Relation], Relation],
+    revised: dict[str, str],
+) -> None:
     differs = " OR ".join(f"({new}) IS DISTINCT FROM old.{name}" for name, new in revised.items())
     replaced = ", ".join(f'{new} AS "{name}"' for name, new in revised.items())
-    db.merge(
-        f"""SELECT seed.* FROM seeds seed LEFT JOIN {db.scan()} old ON old.url = seed.url
-            WHERE old.url IS NULL OR {differs}""",
-        f"""{_UNTOUCHED}
-            UNION ALL BY NAME {fresh} changes ANTI JOIN old USING (url)
+    changing = subquery(f"""
+        SELECT seed.* FROM {seeds} seed LEFT JOIN {db.scan()} old ON old.url = seed.url
+        WHERE old.url IS NULL OR {differs}""")
+
+    def merge(old: Relation, seeds: Relation) -> str:
+        unknown = subquery(f"FROM {seeds} ANTI JOIN {old} USING (url)")
+        return f"""
+            FROM {old} ANTI JOIN {seeds} USING (url)
+            UNION ALL BY NAME FROM {records(unknown)}
             UNION ALL BY NAME SELECT old.* REPLACE ({replaced})
-                FROM old JOIN changes seed ON old.url = seed.url""",
-    )
+                FROM {old} old JOIN {seeds} seed ON old.url = seed.url"""
+
+    db.rewrite(merge, changing)

@@ -9,7 +9,7 @@ from pathlib import Path
 from nutchpy.config.options.web import SUBMIT_PENDING
 from nutchpy.errors import InputError, NutchError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.inject.seeding import seed_datum_sql, stage_seeds
+from nutchpy.jobs.inject.seeding import new_records, stage_seeds
 from nutchpy.jobs.inject.seedlist import SeedBlock
 from nutchpy.jobs.inject.step import add_absent
 from nutchpy.plugins.normalizers.basic import canonical
@@ -108,8 +108,8 @@ def _inject(ctx: Context, crawl_dir: Path, urls: list[str]) -> Counter[str]:
     block = SeedBlock("submissions", 1, "\n".join(urls), delimiter="\t")
     crawldb = CrawlDb(CrawlFolder(crawl_dir).crawldb)
     with crawldb.writing(ctx.settings, ctx.engine, create=True) as db:
-        counts = stage_seeds(ctx, db.sql, iter([block]), normalize=True, filter=True)
-        datums = f"(SELECT {seed_datum_sql(ctx.now(), trusted=False)} FROM seeds)"
+        staged, counts = stage_seeds(ctx, db.sql, iter([block]), normalize=True, filter=True)
+        datums = new_records(staged, ctx.now(), trusted=False)
         counts["new"] = add_absent(db, datums)
         counts["known"] = counts["unique"] - counts["new"]
     return counts

@@ -16,7 +16,6 @@ import duckdb
 
 from nutchpy.errors import LockedError, StorageError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.crawl import crawl_lock
 from nutchpy.jobs.maintenance.prunesurvey import Holding, Survey, survey
 from nutchpy.jobs.reports.changes import changed_rows
 from nutchpy.jobs.shared.view import CrawlView, open_view, require_crawl
@@ -25,6 +24,7 @@ from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.linkdb import LinkDb
 from nutchpy.storage.previous import previous_texts, save_previous
+from nutchpy.storage.run import crawl_lock
 from nutchpy.storage.segment import NAME_FORMAT, Drafts, Segment, drafting
 from nutchpy.storage.sql import open_sql, sql_budget
 from nutchpy.storage.sqltext import listed, quote, scan

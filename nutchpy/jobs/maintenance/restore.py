@@ -9,7 +9,6 @@ from pathlib import Path
 
 from nutchpy.errors import InputError, NutchError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.crawl import crawl_lock
 from nutchpy.jobs.index.step import sync_index
 from nutchpy.jobs.invertlinks import invertlinks
 from nutchpy.jobs.maintenance.check import (
@@ -29,6 +28,7 @@ from nutchpy.storage.files import MANIFEST
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.lock import exclusive
 from nutchpy.storage.pending import pending_segments, segments_in
+from nutchpy.storage.run import crawl_lock
 from nutchpy.storage.schemas import DATUM, with_host
 from nutchpy.storage.segment import GENERATE, Segment
 from nutchpy.storage.sqltext import scan

@@ -16,6 +16,7 @@ from nutchpy.jobs.context import Context
 from nutchpy.jobs.parse.pageparser import LinkRules, ParsedPage
 from nutchpy.model.content import Content
 from nutchpy.model.datum import FetchRecord
+from nutchpy.model.paths import AnyPath
 from nutchpy.model.status import Status
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage.chunks import commit_parse, new_chunk_name, write_chunk
@@ -31,9 +32,10 @@ _LIMITS = {
 
 
 def parse(
-    ctx: Context, segment: Path, *, normalize: bool = True, filter: bool = True
+    ctx: Context, segment: AnyPath, *, normalize: bool = True, filter: bool = True
 ) -> Counter[str]:
     """Parse what has been fetched and not yet parsed. The flags concern outlinks."""
+    segment = Path(segment)
     target = Segment(segment)
     with target.locked():
         state = target.state()
@@ -64,7 +66,7 @@ class ChunkParser:
         self._ctx = ctx
         self._segment = Segment(segment.path.absolute())
         self._rules = LinkRules.of(ctx.settings, segment.scope(), normalize, filter)
-        ctx.plugins.shared(self._rules)  # a wrong setting fails here, before any work
+        ctx.plugins.require(self._rules)
         self._running: dict[Future[_Outcome], _Task] = {}
         self._counts: Counter[str] = Counter()
         for chunk in segment.state().unparsed:

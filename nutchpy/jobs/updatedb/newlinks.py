@@ -2,20 +2,15 @@
 
 from dataclasses import dataclass
 
-import pyarrow as pa
-
 from nutchpy.model.layouts import GENERATE_TIME
 from nutchpy.model.status import ProtocolStatus, Status
 from nutchpy.storage.crawldb import new_datum_sql
-from nutchpy.storage.sql import Sql
-
-SOURCE = pa.schema(
-    {"url": pa.string(), "fetch_time": pa.int64(), "distance": pa.int32(), "scoring": pa.bool_()}
-)
+from nutchpy.storage.sql import Sql, TempTable
+from nutchpy.storage.sqltext import Condition, Relation, subquery
 
 
 @dataclass(slots=True)
-class Source:
+class LinkingFetch:
     """A fetch whose links count. `scoring` is whether they carry score."""
 
     url: str
@@ -24,78 +19,85 @@ class Source:
     scoring: bool
 
 
-def gather_links(sql: Sql, sources: str, max_inlinks: int | None) -> None:
-    """Make the table `links`, one row a target, from the views `fetched` and `parsed`.
+def gather_links(
+    sql: Sql, sources: Relation, fetched: Relation, parsed: Relation, max_inlinks: int | None
+) -> Relation:
+    """One row for each URL that `sources`, which are LinkingFetch rows, link or redirect to.
 
     A target's parent is the linking page that is nearest to the seeds.
     """
-    sql.keep(
-        "pages",
-        f"""SELECT s.*, row_number() OVER (ORDER BY s.distance NULLS LAST, url, fetch_time) AS rank,
-                   f.links_trusted, f.redirect_to, f.redirect_repr, f.protocol_status,
-                   f.protocol_message, f.http_code, f.content_type, f.depth, f.max_depth,
-                   f.metadata, p.link_metadata, p.refresh_to, p.refresh_repr,
-                   p.link_depth, p.link_max_depth
-            FROM {sources} s JOIN fetched f USING (url, fetch_time)
-            LEFT JOIN parsed p USING (url, fetch_time)
-            QUALIFY row_number() OVER (PARTITION BY url, fetch_time) = 1""",
-    )
-    sql.view("edges", f"({_EDGES})")
-    sql.keep(
-        "targets",
-        """SELECT url, sum(score::DOUBLE) AS score, count(*) AS inlinks, min(rank) AS rank,
-                  min(rank) FILTER (redirected) AS redirect_rank, bool_or(trusted) AS trusted,
-                  min(depth) AS depth, max(max_depth) AS max_depth, max(fetch_time) AS linked_time
-           FROM edges GROUP BY url""",
-    )
-    if (
-        max_inlinks is not None
-        and (sql.value("SELECT max(inlinks) FROM targets") or 0) > max_inlinks
-    ):
-        _count_only_the_best(sql, max_inlinks)
-    sql.view("links", f"({_LINKS})")
+    pages = sql.store(f"""
+        SELECT s.*, row_number() OVER (ORDER BY s.distance NULLS LAST, url, fetch_time) AS rank,
+               f.links_trusted, f.redirect_to, f.redirect_repr, f.protocol_status,
+               f.protocol_message, f.http_code, f.content_type, f.depth, f.max_depth,
+               f.metadata, p.link_metadata, p.refresh_to, p.refresh_repr,
+               p.link_depth, p.link_max_depth
+        FROM {sources} s JOIN {fetched} f USING (url, fetch_time)
+        LEFT JOIN {parsed} p USING (url, fetch_time)
+        QUALIFY row_number() OVER (PARTITION BY url, fetch_time) = 1""")
+    edges = _edges(pages, parsed)
+    targets = sql.store(f"""
+        SELECT url, sum(score::DOUBLE) AS score, count(*) AS inlinks, min(rank) AS rank,
+               min(rank) FILTER (redirected) AS redirect_rank, bool_or(trusted) AS trusted,
+               min(depth) AS depth, max(max_depth) AS max_depth, max(fetch_time) AS linked_time
+        FROM {edges} GROUP BY url""")
+    if max_inlinks is not None:
+        _count_only_the_best(sql, targets, edges, max_inlinks)
+    return _with_parents(targets, pages)
 
 
-_EDGES = """
-    SELECT unnest(link_urls) AS url, unnest(link_scores) * scoring::INTEGER AS score, rank,
-           false AS redirected, links_trusted AS trusted, pages.link_depth AS depth,
-           pages.link_max_depth AS max_depth, fetch_time
-    FROM parsed JOIN pages USING (url, fetch_time)
-    UNION ALL
-    SELECT coalesce(redirect_to, refresh_to), 0, rank, true, links_trusted, depth, max_depth,
-           fetch_time
-    FROM pages WHERE coalesce(redirect_to, refresh_to) IS NOT NULL"""
-
-# The target of an HTTP redirect starts with its source's protocol status and metadata.
-_LINKS = f"""
-    SELECT t.url, t.score AS link_score, t.trusted AS link_trusted, t.depth AS link_depth,
-           t.max_depth AS link_max_depth, t.linked_time AS link_time,
-           parent.url AS link_parent, parent.distance + 1 AS link_distance,
-           coalesce(r.redirect_repr, r.refresh_repr) AS link_repr,
-           if(r.redirect_to IS NULL, NULL, r.protocol_status) AS link_status,
-           if(r.redirect_to IS NULL, NULL, r.protocol_message) AS link_message,
-           if(r.redirect_to IS NULL, NULL, r.http_code) AS link_code,
-           if(r.redirect_to IS NULL, parent.link_metadata, map_from_entries(list_filter(
-               map_entries(r.metadata), lambda entry: entry.key <> '{GENERATE_TIME}'
-           ))) AS link_metadata
-    FROM targets t JOIN pages parent USING (rank) LEFT JOIN pages r ON r.rank = t.redirect_rank"""
+def _edges(pages: Relation, parsed: Relation) -> Relation:
+    return subquery(f"""
+        SELECT unnest(link_urls) AS url, unnest(link_scores) * scoring::INTEGER AS score, rank,
+               false AS redirected, links_trusted AS trusted, page.link_depth AS depth,
+               page.link_max_depth AS max_depth, fetch_time
+        FROM {parsed} JOIN {pages} page USING (url, fetch_time)
+        UNION ALL
+        SELECT coalesce(redirect_to, refresh_to), 0, rank, true, links_trusted, depth, max_depth,
+               fetch_time
+        FROM {pages} WHERE coalesce(redirect_to, refresh_to) IS NOT NULL""")
 
 
-def _count_only_the_best(sql: Sql, max_inlinks: int) -> None:
-    sql.run(f"""
-        UPDATE targets SET score = best.score FROM (
-            SELECT url, sum(score::DOUBLE) AS score FROM (
-                FROM edges SEMI JOIN (FROM targets WHERE inlinks > {max_inlinks}) USING (url)
-                QUALIFY row_number() OVER (PARTITION BY url ORDER BY score DESC) <= {max_inlinks}
-            ) GROUP BY url
-        ) best WHERE best.url = targets.url""")
+def _with_parents(targets: Relation, pages: Relation) -> Relation:
+    """The target of an HTTP redirect starts with its source's protocol status and metadata."""
+    return subquery(f"""
+        SELECT t.url, t.score AS link_score, t.trusted AS link_trusted, t.depth AS link_depth,
+               t.max_depth AS link_max_depth, t.linked_time AS link_time,
+               parent.url AS link_parent, parent.distance + 1 AS link_distance,
+               coalesce(r.redirect_repr, r.refresh_repr) AS link_repr,
+               if(r.redirect_to IS NULL, NULL, r.protocol_status) AS link_status,
+               if(r.redirect_to IS NULL, NULL, r.protocol_message) AS link_message,
+               if(r.redirect_to IS NULL, NULL, r.http_code) AS link_code,
+               if(r.redirect_to IS NULL, parent.link_metadata, map_from_entries(list_filter(
+                   map_entries(r.metadata), lambda entry: entry.key <> '{GENERATE_TIME}'
+               ))) AS link_metadata
+        FROM {targets} t JOIN {pages} parent USING (rank)
+        LEFT JOIN {pages} r ON r.rank = t.redirect_rank""")
 
 
-def merge_sql(now: int, interval: int, additions: bool, purged: str = "false") -> str:
-    """The merge for `updated`, which holds whole records, and `linked`, rows of `links`.
+def _count_only_the_best(sql: Sql, targets: TempTable, edges: Relation, max_inlinks: int) -> None:
+    crowded = targets.where(Condition(f"inlinks > {max_inlinks}"))
+    if sql.count(crowded):
+        sql.run(f"""
+            UPDATE {targets} SET score = best.score FROM (
+                SELECT url, sum(score::DOUBLE) AS score FROM (
+                    FROM {edges} SEMI JOIN {crowded} USING (url) QUALIFY
+                    row_number() OVER (PARTITION BY url ORDER BY score DESC) <= {max_inlinks}
+                ) GROUP BY url
+            ) best WHERE best.url = {targets}.url""")
 
-    `purged` is a condition on old rows that are to go.
-    """
+
+def merge_links(
+    old: Relation,
+    updated: Relation,
+    links: Relation,
+    *,
+    now: int,
+    interval: int,
+    additions: bool,
+    purged: Condition,
+) -> str:
+    """A part's new rows. `updated` holds whole records, and `links` is from `gather_links`."""
     discovered = new_datum_sql(
         url="url",
         fetch_time=str(now),
@@ -111,10 +113,11 @@ def merge_sql(now: int, interval: int, additions: bool, purged: str = "false") -
     unblocked = f"link_trusted AND NOT trusted AND protocol_status = {ProtocolStatus.BLOCKED:d}"
     return f"""
         WITH records AS (
-            FROM old ANTI JOIN updated USING (url) WHERE NOT ({purged})
-            UNION ALL BY NAME FROM updated
+            FROM {old} ANTI JOIN {updated} USING (url) WHERE {~purged}
+            UNION ALL BY NAME FROM {updated}
             UNION ALL BY NAME SELECT {discovered}
-            FROM linked ANTI JOIN old USING (url) ANTI JOIN updated USING (url) WHERE {additions})
+            FROM {links} ANTI JOIN {old} USING (url) ANTI JOIN {updated} USING (url)
+            WHERE {additions})
         SELECT records.* REPLACE (
             least(score + coalesce(link_score, 0), 3.4e38) AS score,
             least(distance, link_distance) AS distance,
@@ -125,4 +128,4 @@ def merge_sql(now: int, interval: int, additions: bool, purged: str = "false") -
             greatest(linked_time, link_time) AS linked_time,
             if({unblocked}, {Status.DB_UNFETCHED:d}, status) AS status,
             if({unblocked}, {now}, fetch_time) AS fetch_time)
-        FROM records LEFT JOIN linked USING (url)"""
+        FROM records LEFT JOIN {links} USING (url)"""

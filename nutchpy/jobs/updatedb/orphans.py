@@ -6,6 +6,7 @@ Before a URL is retired, the stored copies of the live pages are therefore searc
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from nutchpy.jobs.context import Context
 from nutchpy.model.datum import SECOND
@@ -13,11 +14,11 @@ from nutchpy.model.status import Status
 from nutchpy.storage.pages import HAS_COPY
 from nutchpy.storage.pending import segments_in
 from nutchpy.storage.segment import PARSE, Segment, scan_part
-from nutchpy.storage.sqltext import listed, quote
+from nutchpy.storage.sqltext import Condition, Relation, listed, quote, subquery
 from nutchpy.storage.table import Transaction
 
 _REASON = quote("no live page links to it any more (scoring-orphan)")
-_REDIRECTS = f"status IN {listed([Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM])}"
+_REDIRECTS = Condition(f"status IN {listed([Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM])}")
 _COPY = ("segment", "copy_time", "duplicate_of", "etag", "last_modified", "parse_rules")
 
 
@@ -33,42 +34,40 @@ def retire_orphans(ctx: Context, update: Transaction, applied: Sequence[Segment]
                         if(distance = 0, NULL, coalesce({", ".join(verdicts)})) AS verdict
                  FROM {update.scan()}"""
     changing = "verdict <> status OR (verdict IS NULL AND retired)"
-    if not sql.keep("suspects", f"FROM ({judged}) WHERE {changing}"):
+    suspects = sql.store(f"FROM ({judged}) WHERE {changing}")
+    if not suspects.rows:
         return Counter()
     folders = {segment.path.resolve().parent for segment in applied}
-    linked = _still_linked(update, [s for folder in folders for s in segments_in(folder)])
-    sql.keep(
-        "rulings",
-        f"""SELECT url, if(url IN ({linked}), NULL, verdict) AS verdict,
-                   coalesce(retired, false) AS retired FROM suspects""",
-    )
-    update.merge("FROM rulings", _merge_sql(now))
-    found = dict(
-        sql.all("SELECT verdict, count(*) FROM rulings WHERE verdict OR retired GROUP BY 1")
-    )
+    linked = _still_linked(update, suspects, [s for path in folders for s in segments_in(path)])
+    rulings = sql.store(f"""
+        SELECT url, if(url IN {linked}, NULL, verdict) AS verdict,
+               coalesce(retired, false) AS retired FROM {suspects}""")
+    update.rewrite(partial(_apply_rulings, now), rulings)
+    counted = f"SELECT verdict, count(*) FROM {rulings} WHERE verdict OR retired GROUP BY 1"
+    found = dict(sql.all(counted))
     revived = Counter(linked_again=found.pop(None, 0))
     return revived + Counter({f"unlinked.{Status(code).label}": n for code, n in found.items()})
 
 
-def _still_linked(update: Transaction, segments: Sequence[Segment]) -> str:
-    """Where a live page's copy has been deleted, the URLs that were found through it stay."""
+def _still_linked(update: Transaction, suspects: Relation, segments: Sequence[Segment]) -> Relation:
+    """URLs that a live page links to. If its copy was deleted, those found through it count."""
     db = update.scan()
     live = f"(SELECT url, copy_time AS fetch_time FROM {db} WHERE {HAS_COPY})"
     parsed = scan_part(PARSE, segments)
-    return f"""
+    return subquery(f"""
         SELECT target FROM (
             SELECT url, unnest(list_append(link_urls, refresh_to)) AS target
             FROM {parsed} SEMI JOIN {live} USING (url, fetch_time)
-        ) WHERE target <> url AND target IN (SELECT url FROM suspects)
+        ) WHERE target <> url AND target IN (SELECT url FROM {suspects})
         UNION ALL SELECT protocol_message FROM {db}
             WHERE {_REDIRECTS} AND protocol_message IS NOT NULL
-        UNION ALL SELECT s.url FROM suspects s JOIN (
+        UNION ALL SELECT s.url FROM {suspects} s JOIN (
             FROM {live} ANTI JOIN {parsed} USING (url, fetch_time)
             UNION ALL SELECT url, last_fetch_time FROM {db} WHERE {_REDIRECTS}
-        ) p ON p.url = s.parent AND p.fetch_time <= s.linked_time"""
+        ) p ON p.url = s.parent AND p.fetch_time <= s.linked_time""")
 
 
-def _merge_sql(now: int) -> str:
+def _apply_rulings(now: int, old: Relation, rulings: Relation) -> str:
     retires, revives = "verdict IS NOT NULL", "verdict IS NULL AND retired"
     loses_copy = f"{retires} AND segment IS NOT NULL"
     cleared = ", ".join(f"if({retires}, NULL, {name}) AS {name}" for name in _COPY)
@@ -80,4 +79,4 @@ def _merge_sql(now: int) -> str:
             if(verdict IS NULL AND retired IS NOT NULL, {now}, linked_time) AS linked_time,
             if({loses_copy}, {now}, gone_time) AS gone_time,
             if({loses_copy}, segment, previous_segment) AS previous_segment, {cleared})
-        FROM old LEFT JOIN changes USING (url)"""
+        FROM {old} old LEFT JOIN {rulings} USING (url)"""

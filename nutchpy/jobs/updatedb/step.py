@@ -2,9 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from nutchpy.jobs.updatedb.transitions import (
 )
 from nutchpy.model.datum import CrawlDatum, FetchRecord
 from nutchpy.model.parsed import ParseRecord
+from nutchpy.model.paths import AnyPath, OneOrMore, as_paths
 from nutchpy.model.status import Status
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.lineage import applied_chunks
@@ -30,27 +32,36 @@ from nutchpy.storage.pending import open_segments
 from nutchpy.storage.records import Staging
 from nutchpy.storage.schemas import DATUM, FETCH_RECORD, PARSE_RECORD
 from nutchpy.storage.segment import FETCH, PARSE, Chunk, Segment
-from nutchpy.storage.sql import Sql
-from nutchpy.storage.sqltext import columns, listed, quote, scan
+from nutchpy.storage.sqltext import (
+    NEVER,
+    Condition,
+    Relation,
+    columns,
+    default_sql,
+    listed,
+    quote,
+    scan,
+    subquery,
+)
 from nutchpy.storage.table import Transaction
 
 log = logging.getLogger(__name__)
 
-# What the status table needs of a ParseRecord: its fields up to the links.
-_PARSE_COLUMNS = PARSE_RECORD.names[: PARSE_RECORD.names.index("link_urls")]
+# The status table needs none of these, and they are most of a ParseRecord.
+_LINK_COLUMNS = ("link_urls", "link_scores", "link_metadata")
 
 
 def updatedb(
     ctx: Context,
-    crawldb: Path,
-    segments: Sequence[Path],
+    crawldb: AnyPath,
+    segments: OneOrMore,
     *,
     normalize: bool = False,
     filter: bool = False,
     additions: bool = True,
 ) -> Counter[str]:
     """`normalize` and `filter` apply to every record. Without `additions`, no URL is added."""
-    settings, db = ctx.settings, CrawlDb(crawldb)
+    settings, db = ctx.settings, CrawlDb(Path(crawldb))
     transitions = Transitions(
         ctx.plugins.chosen("schedules", options.SCHEDULE_CLASS),
         settings[options.RETRY_MAX],
@@ -59,7 +70,7 @@ def updatedb(
     additions = additions and settings[options.ADDITIONS_ALLOWED]
     normalize = normalize or settings[options.UPDATE_NORMALIZE]
     filter = filter or settings[options.UPDATE_FILTER]
-    opened = open_segments(segments)
+    opened = open_segments(as_paths(segments))
     with (
         db.writing(settings, ctx.engine, create=_may_create(db, opened)) as update,
         ExitStack() as locks,
@@ -115,36 +126,43 @@ class _Update:
 
     def apply(self, chunks: Sequence[tuple[Segment, Chunk]]) -> Counter[str]:
         update, sql, settings = self.update, self.update.sql, self.ctx.settings
-        _open_views(sql, chunks)
+        fetched, parsed = _scan_chunks(chunks)
         counts: Counter[str] = Counter()
-        records, sources = self._apply_attempts(counts)
-        newlinks.gather_links(sql, sources, settings[options.UPDATE_MAX_INLINKS])
+        records, sources = self._apply_attempts(self._attempts(fetched, parsed), counts)
+        most = settings[options.UPDATE_MAX_INLINKS]
+        links = newlinks.gather_links(sql, sources, fetched, parsed, most)
         purged, purged_parts = self._purge(records, counts)
-        links = "links"
-        if self.db.purged.exists():
-            gone = (
-                f"(FROM {self.db.purged.snapshot().scan()} ANTI JOIN {update.scan()} USING (url))"
-            )
-            links = f"(FROM links ANTI JOIN {gone} USING (url))"
-            counts["links_to_purged_urls"] = sql.value(
-                f"SELECT count(*) FROM links SEMI JOIN {gone} USING (url)"
-            )
         if not self.additions:
-            unknown = f"links ANTI JOIN {update.scan()} USING (url)"
-            counts["not_added"] += sql.value(f"SELECT count(*) FROM {unknown}")
-        interval = settings[options.INTERVAL_DEFAULT]
-        merge = newlinks.merge_sql(self.ctx.now(), interval, self.additions, purged)
-        update.merge({"updated": f"FROM {records}", "linked": f"FROM {links}"}, merge, purged_parts)
-        rows = update.rows
-        counts["new_urls"] = rows - update.before.rows + counts["purged"]
+            unknown = subquery(f"FROM {links} ANTI JOIN {update.scan()} USING (url)")
+            counts["not_added"] += sql.count(unknown)
+        merge = partial(
+            newlinks.merge_links,
+            now=self.ctx.now(),
+            interval=settings[options.INTERVAL_DEFAULT],
+            additions=self.additions,
+            purged=purged,
+        )
+        update.rewrite(merge, records, self._without_purged(links, counts), also=purged_parts)
+        counts["new_urls"] = update.rows - update.before.rows + counts["purged"]
         return +counts
 
-    def _apply_attempts(self, counts: Counter[str]) -> tuple[str, str]:
-        """FROM items of the changed records, and of the fetches whose links count."""
-        scratch = self.update.sql.scratch
-        records = Staging(scratch / "records", DATUM)
-        sources = Staging(scratch / "sources", newlinks.SOURCE)
-        for known, attempts in self._attempts():
+    def _without_purged(self, links: Relation, counts: Counter[str]) -> Relation:
+        if not self.db.purged.exists():
+            return links
+        purged = self.db.purged.snapshot().scan()
+        gone = subquery(f"FROM {purged} ANTI JOIN {self.update.scan()} USING (url)")
+        dropped = subquery(f"FROM {links} SEMI JOIN {gone} USING (url)")
+        counts["links_to_purged_urls"] = self.update.sql.count(dropped)
+        return subquery(f"FROM {links} ANTI JOIN {gone} USING (url)")
+
+    def _apply_attempts(
+        self, by_url: Iterable[tuple[CrawlDatum | None, list[Attempt]]], counts: Counter[str]
+    ) -> tuple[Relation, Relation]:
+        """The changed records, and the fetches whose links count."""
+        sql = self.update.sql
+        records = Staging(sql.scratch_path(), CrawlDatum)
+        sources = Staging(sql.scratch_path(), newlinks.LinkingFetch)
+        for known, attempts in by_url:
             if known is None and not self.additions:
                 counts["not_added"] += 1
                 continue
@@ -153,7 +171,7 @@ class _Update:
                 fetched, stale = attempt.fetched, is_stale(datum, attempt)
                 scoring = not stale and has_new_content(datum, attempt)
                 sources.add(
-                    newlinks.Source(fetched.url, fetched.fetch_time, datum.distance, scoring)
+                    newlinks.LinkingFetch(fetched.url, fetched.fetch_time, datum.distance, scoring)
                 )
                 datum = datum if stale else self.transitions.apply(datum, attempt)
             if datum is known:
@@ -164,51 +182,54 @@ class _Update:
                 counts["left_for_later" if skipped else Status(datum.status).label] += 1
         return records.finish(), sources.finish()
 
-    def _attempts(self) -> Iterator[tuple[CrawlDatum | None, list[Attempt]]]:
+    def _attempts(
+        self, fetched: Relation, parsed: Relation
+    ) -> Iterator[tuple[CrawlDatum | None, list[Attempt]]]:
         """For each URL, its record and one attempt from each segment, oldest first."""
         sql = self.update.sql
         # A URL can be both listed and the target of a redirect; the listed one has the score.
-        sql.keep(
-            "attempts",
-            f"""FROM fetched QUALIFY row_number() OVER (PARTITION BY url, _segment
-                ORDER BY status = {Status.FETCH_SKIPPED:d}, score DESC, fetch_time DESC) = 1""",
+        attempts = sql.store(f"""
+            FROM {fetched} QUALIFY row_number() OVER (PARTITION BY url, _segment
+                ORDER BY status = {Status.FETCH_SKIPPED:d}, score DESC, fetch_time DESC) = 1""")
+        known = sql.store(f"FROM {self.update.scan()} SEMI JOIN {attempts} USING (url)")
+        parse_columns = (
+            default_sql(column) if column.name in _LINK_COLUMNS else f'p."{column.name}"'
+            for column in PARSE_RECORD
         )
-        sql.keep("known", f"FROM {self.update.scan()} SEMI JOIN attempts USING (url)")
-        parse_columns = ", ".join(f"p.{name}" for name in _PARSE_COLUMNS)
         rows = sql.rows(f"""
-            SELECT {columns(FETCH_RECORD, "a")}, {columns(DATUM, "k")}, {parse_columns}, _segment
-            FROM attempts a LEFT JOIN known k USING (url) LEFT JOIN parsed p
+            SELECT {columns(FETCH_RECORD, "a")}, {columns(DATUM, "k")}, {", ".join(parse_columns)},
+                   _segment
+            FROM {attempts} a LEFT JOIN {known} k USING (url) LEFT JOIN {parsed} p
                 ON p.url = a.url AND p.fetch_time = a.fetch_time
             ORDER BY a.url, a.fetch_time""")
         known_at, parsed_at = len(FETCH_RECORD), len(FETCH_RECORD) + len(DATUM)
         for _, group in groupby(rows, key=lambda row: row[0]):
-            attempts = []
+            found = []
             for row in group:
-                parsed = ParseRecord(*row[parsed_at:-1]) if row[parsed_at] else None
-                attempts.append(Attempt(row[-1], FetchRecord(*row[:known_at]), parsed))
-            yield (CrawlDatum(*row[known_at:parsed_at]) if row[known_at] else None), attempts
+                parse = ParseRecord(*row[parsed_at:-1]) if row[parsed_at] else None
+                found.append(Attempt(row[-1], FetchRecord(*row[:known_at]), parse))
+            yield (CrawlDatum(*row[known_at:parsed_at]) if row[known_at] else None), found
 
-    def _purge(self, records: str, counts: Counter[str]) -> tuple[str, list[int]]:
+    def _purge(self, updated: Relation, counts: Counter[str]) -> tuple[Condition, list[int]]:
         """The condition on rows to remove, and the parts that hold any."""
         wanted = {Status.DB_GONE: options.PURGE_GONE, Status.DB_ORPHAN: options.PURGE_ORPHANS}
         statuses = [status for status, setting in wanted.items() if self.ctx.settings[setting]]
         if not statuses:
-            return "false", []
-        sql, condition = self.update.sql, f"status IN {listed(statuses)}"
-        doomed = f"(SELECT url FROM {self.update.scan()} WHERE {condition})"
-        counts["purged"] = sql.keep("doomed", f"FROM {doomed} ANTI JOIN {records} USING (url)")
+            return NEVER, []
+        sql, condition = self.update.sql, Condition(f"status IN {listed(statuses)}")
+        rows = self.update.scan().where(condition)
+        urls = sql.share(f"SELECT url FROM {rows} ANTI JOIN {updated} USING (url)")
+        counts["purged"] = sql.count(urls)
         if counts["purged"]:
-            path = sql.scratch / "doomed.parquet"
-            sql.copy("SELECT url FROM doomed", path)
             with self.db.purged.writing(self.ctx.settings, self.ctx.engine, create=True) as purged:
-                purged.upsert(f"FROM {scan([path])}")
+                purged.upsert(urls)
         return condition, self.update.parts_with(condition)
 
 
-def _open_views(sql: Sql, chunks: Sequence[tuple[Segment, Chunk]]) -> None:
+def _scan_chunks(chunks: Sequence[tuple[Segment, Chunk]]) -> tuple[Relation, Relation]:
+    """Their fetch records, each with its segment's name in `_segment`, and their parse records."""
     names = ", ".join(quote(segment.name) for segment, _ in chunks)
-    paths = (segment.file(FETCH, chunk) for segment, chunk in chunks)
-    fetched = scan(paths, FETCH_RECORD, numbered=True)
+    fetched = scan((s.file(FETCH, chunk) for s, chunk in chunks), FETCH_RECORD, numbered=True)
     segment_name = f"([{names}]::VARCHAR[])[file_index::INTEGER + 1]"
-    sql.view("fetched", f"(SELECT *, {segment_name} AS _segment FROM {fetched})")
-    sql.view("parsed", scan((s.file(PARSE, chunk) for s, chunk in chunks), PARSE_RECORD))
+    parsed = scan((s.file(PARSE, chunk) for s, chunk in chunks), PARSE_RECORD)
+    return subquery(f"SELECT *, {segment_name} AS _segment FROM {fetched}"), parsed

@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from nutchpy.errors import LockedError, StorageError
-from nutchpy.jobs.crawl import crawl_lock
 from nutchpy.jobs.exchange.export.run import export
 from nutchpy.jobs.maintenance.check import check
 from nutchpy.jobs.maintenance.prune import prune
@@ -21,6 +20,7 @@ from nutchpy.jobs.reports import readseg
 from nutchpy.jobs.reports.status import status
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.pages import find_page
+from nutchpy.storage.run import crawl_lock
 from nutchpy.storage.segment import DATA, list_segments
 from nutchpy.storage.sql import open_sql
 from tests.support.reports import changes_in

@@ -9,7 +9,6 @@ from nutchpy.config.options.http import CONTENT_LIMIT
 from nutchpy.errors import InputError
 from nutchpy.fetching.addresses import PrivateNetworks
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.crawl import crawl_lock
 from nutchpy.jobs.exchange.importing.captures import is_warc, read_captures
 from nutchpy.jobs.exchange.importing.datums import to_datum
 from nutchpy.jobs.exchange.importing.dumps import DumpFile, layout_of
@@ -20,6 +19,7 @@ from nutchpy.plugins.protocols.http.body import effective_limit
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.records import Staging
+from nutchpy.storage.run import crawl_lock
 from nutchpy.storage.schemas import DATUM
 from nutchpy.storage.segment import drafting
 from nutchpy.storage.table import Transaction

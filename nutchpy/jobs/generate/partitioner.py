@@ -1,17 +1,12 @@
-"""Sharing out candidates among the new segments, within topN and the cap for each host."""
+"""Dividing the due URLs among the new segments, within topN and the cap for each host."""
 
-import uuid
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-
-import pyarrow as pa
 
 from nutchpy.storage.records import Staging
-
-_CHOSEN = pa.schema({"url": pa.string(), "number": pa.int32()})
-_HOSTS = pa.schema({"host": pa.string()})
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import Relation
 
 
 @dataclass(slots=True)
@@ -25,20 +20,20 @@ class _Host:
     host: str
 
 
-class Allotment:
+class SegmentPartitioner:
     """A URL goes to the first segment that has room for it. `cap` is given a host or domain."""
 
     def __init__(
-        self, scratch: Path, segments: int, top_n: int | None, cap: Callable[[str], int | None]
+        self, sql: Sql, segments: int, top_n: int | None, cap: Callable[[str], int | None]
     ) -> None:
-        self._scratch = scratch
+        self._sql = sql
         self._top_n = top_n
         self._cap = cap
         self._most_segments = segments
         self._first_open = 0
         self._per_group: list[Counter[str]] = []
         self._overflowing: dict[str, str] = {}  # host to group
-        self._chosen = Staging(scratch / uuid.uuid4().hex, _CHOSEN)
+        self._chosen = Staging(sql.scratch_path(), _Chosen)
         self.sizes: list[int] = []
 
     @property
@@ -61,17 +56,17 @@ class Allotment:
         self._overflowing[host] = group
         return False
 
-    def full_hosts(self) -> str | None:
-        """A FROM item of the hosts that have overflowed."""
+    def full_hosts(self) -> Relation | None:
+        """The hosts that have reached their cap in every segment."""
         if not self._overflowing:
             return None
-        hosts = Staging(self._scratch / uuid.uuid4().hex, _HOSTS)
+        hosts = Staging(self._sql.scratch_path(), _Host)
         for host in self._overflowing:
             hosts.add(_Host(host))
         return hosts.finish()
 
-    def chosen(self) -> str:
-        """A FROM item of each chosen `url` and the `number` of its segment."""
+    def chosen(self) -> Relation:
+        """Each chosen `url` and the `number` of its segment."""
         return self._chosen.finish()
 
     def _place(self, url: str, group: str | None, number: int) -> None:
