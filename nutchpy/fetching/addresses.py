@@ -101,7 +101,7 @@ class PrivateNetworks:
         return any(form in network for form in forms for network in self._networks)
 
 
-def refusal(address: str) -> FetchError:
+def private_address_error(address: str) -> FetchError:
     return FetchError(
         f"{address} is a private address, and a public page led to it; inject the URL as a seed "
         f"or change {PRIVATE_NETWORKS.name}",

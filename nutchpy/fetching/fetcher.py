@@ -11,13 +11,12 @@ from nutchpy.config.settings import Settings
 from nutchpy.errors import ConfigError
 from nutchpy.fetching import records
 from nutchpy.fetching.addresses import WEB_SCHEMES, scheme_of, split_url
-from nutchpy.fetching.chains import Chains
-from nutchpy.fetching.descriptors import connection_budget
-from nutchpy.fetching.politeness import Host, Politeness
-from nutchpy.fetching.records import Attempt, Fetched
-from nutchpy.fetching.redirects import Follow
-from nutchpy.fetching.run import Run
-from nutchpy.fetching.visitor import Visitor
+from nutchpy.fetching.fetchloop import FetchLoop
+from nutchpy.fetching.politeness import HostState, Politeness
+from nutchpy.fetching.records import FetchAttempt, Fetched
+from nutchpy.fetching.redirects import Follow, RedirectTracker
+from nutchpy.fetching.resources import connection_budget
+from nutchpy.fetching.urlfetcher import UrlFetcher
 from nutchpy.model.content import FetchError
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.plugins import FetchProtocol
@@ -27,7 +26,7 @@ __all__ = ["Fetched", "Fetcher", "Follow"]
 
 
 class Fetcher:
-    """Host delays, robots.txt rules and connections carry over from one call to the next."""
+    """HostState delays, robots.txt rules and connections carry over from one call to the next."""
 
     def __init__(
         self, settings: Settings, protocols: Sequence[FetchProtocol], now: Callable[[], int]
@@ -37,7 +36,7 @@ class Fetcher:
         if not protocols:
             raise ConfigError("no protocol plugin is on: add protocol-curl to plugin.includes")
         self._protocols = protocols
-        self._visitor = Visitor(settings, protocols, now)
+        self._url_fetcher = UrlFetcher(settings, protocols, now)
         self._politeness = Politeness(settings)
         self._threads = settings[fetcher.THREADS]
         self._minutes = settings[fetcher.TIME_LIMIT]
@@ -67,10 +66,10 @@ class Fetcher:
         """
         with self._politeness.lock:
             self._politeness.new_round(delays or {})
-        self._visitor.sites.forget_failures()
-        chains = Chains(follow, self._most_hops, self._drop_excess, same_host_hops)
+        self._url_fetcher.robots.forget_failures()
+        tracker = RedirectTracker(follow, self._most_hops, self._drop_excess, same_host_hops)
         most_threads = min(max(threads or self._threads, 1), connection_budget())
-        run = Run(self._visitor, self._politeness, chains, most_threads, self._minutes)
+        run = FetchLoop(self._url_fetcher, self._politeness, tracker, most_threads, self._minutes)
         return run.batches(entries, stop)
 
     def get(
@@ -84,13 +83,13 @@ class Fetcher:
         follow: Follow | None = None,
     ) -> Fetched:
         """Wait for the host's turn and request the URL; the result is the last hop. Thread-safe."""
-        chains = Chains(follow or (lambda source, target: target), redirects)
-        chains.note(url)
+        tracker = RedirectTracker(follow or (lambda source, target: target), redirects)
+        tracker.note(url)
         entry, hops = CrawlDatum(url, trusted=trusted), 0
         while True:
-            fetched = self._visit_in_turn(entry, obey_robots, content_limit).load()
+            fetched = self._fetch_in_turn(entry, obey_robots, content_limit).load()
             is_redirect = fetched.record.status in REDIRECTS
-            if not (is_redirect and (hop := chains.onward(fetched.record, hops))):
+            if not (is_redirect and (hop := tracker.hop_to_request(fetched.record, hops))):
                 return fetched
             entry, hops = hop, hops + 1
 
@@ -98,7 +97,7 @@ class Fetcher:
         """The web URLs on the `Sitemap:` lines of the site's robots.txt."""
         try:
             root = split_url(url)[0].root
-            listed = self._visitor.sites.get(root, trusted).rules.sitemaps
+            listed = self._url_fetcher.robots.get(root, trusted).rules.sitemaps
         except FetchError:
             return []
         found: dict[str, None] = {}
@@ -113,21 +112,23 @@ class Fetcher:
         for protocol in self._protocols:
             protocol.close()
 
-    def _visit_in_turn(self, entry: CrawlDatum, obey_robots: bool, limit: int | None) -> Attempt:
+    def _fetch_in_turn(
+        self, entry: CrawlDatum, obey_robots: bool, limit: int | None
+    ) -> FetchAttempt:
         host, is_open = self._await_turn(self._politeness.key(entry.url))
         if not is_open:
-            return records.skipped(entry, self._visitor.now(), host.closed, host.retry_time)
+            return records.skipped(entry, self._url_fetcher.now(), host.closed, host.retry_time)
         attempt = None
         try:
-            attempt = self._visitor.visit(entry, obey_robots, limit, in_full=True)
+            attempt = self._url_fetcher.fetch(entry, obey_robots, limit, in_full=True)
         finally:
-            self._visitor.lines.log()
+            self._url_fetcher.url_log.flush()
             with self._politeness.lock:
                 self._politeness.finish(host, attempt, time.monotonic())
         assert attempt is not None, "a request in full needs no second one"
         return attempt
 
-    def _await_turn(self, key: str) -> tuple[Host, bool]:
+    def _await_turn(self, key: str) -> tuple[HostState, bool]:
         while True:
             with self._politeness.lock:
                 host, now = self._politeness.host(key), time.monotonic()

@@ -1,15 +1,17 @@
 """When each host may be asked next. Times here are seconds on the monotonic clock."""
 
 import logging
+import re
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from nutchpy.config.options import fetcher
 from nutchpy.config.settings import Settings
 from nutchpy.fetching.addresses import WEB_SCHEMES, resolve, split_url
-from nutchpy.fetching.records import Attempt
-from nutchpy.model.content import FetchError
+from nutchpy.fetching.records import FetchAttempt
+from nutchpy.model.content import FetchError, Headers, header
 from nutchpy.model.datum import FetchRecord
 from nutchpy.model.status import Status
 from nutchpy.model.urls import domain_of, host_of
@@ -22,10 +24,12 @@ LONGEST_BACKOFF = 30.0
 # How often to look again at a host that another caller is using.
 BUSY_POLL = 0.01
 _FIRST_SWEEP = 20_000
+_LONGEST_RETRY_AFTER = 7 * 86_400.0
+_SECONDS = re.compile(r"[0-9]+(\.[0-9]*)?")
 
 
 @dataclass(slots=True)
-class Host:
+class HostState:
     name: str
     active: int = 0
     ready_at: float = 0.0
@@ -55,7 +59,7 @@ class Politeness:
         self._failure_delay = _or_else(settings[fetcher.FAILURE_DELAY], delay)
         self._max_failures = settings[fetcher.MAX_FAILURES]
         self._own_delays: Mapping[str, float] = {}
-        self._hosts: dict[str, Host] = {}
+        self._hosts: dict[str, HostState] = {}
         self._sweep_at = _FIRST_SWEEP
 
     def key(self, url: str) -> str:
@@ -65,10 +69,10 @@ class Politeness:
             return host
         return domain_of(host) if self._mode == "byDomain" else min(resolve(host), default=host)
 
-    def host(self, key: str) -> Host:
+    def host(self, key: str) -> HostState:
         host = self._hosts.get(key)
         if host is None:
-            host = self._hosts[key] = Host(key)
+            host = self._hosts[key] = HostState(key)
         return host
 
     def new_round(self, own_delays: Mapping[str, float]) -> None:
@@ -89,18 +93,18 @@ class Politeness:
             }
             self._sweep_at = max(_FIRST_SWEEP, 2 * len(self._hosts))
 
-    def wait(self, host: Host, now: float) -> float:
+    def wait(self, host: HostState, now: float) -> float:
         """Seconds until it is worth asking again; 0 if a request may start now."""
         if host.ready_at > now:
             return host.ready_at - now
         return BUSY_POLL if host.active >= self.slots else 0.0
 
-    def start(self, host: Host, now: float) -> None:
+    def start(self, host: HostState, now: float) -> None:
         host.active += 1
         if self.slots > 1 and host.name:
             host.ready_at = now + max(self._own_delays.get(host.name, self._delay), host.slowdown)
 
-    def finish(self, host: Host, attempt: Attempt | None, now: float) -> None:
+    def finish(self, host: HostState, attempt: FetchAttempt | None, now: float) -> None:
         """`attempt` is None for a request that gave no record."""
         host.active -= 1
         if not host.name:
@@ -119,12 +123,12 @@ class Politeness:
             delay = max(host.crawl_delay, self._min_crawl_delay)
         host.ready_at = max(host.ready_at, now + delay + extra, now + host.slowdown)
 
-    def report(self, host: Host, reason: str) -> None:
+    def report(self, host: HostState, reason: str) -> None:
         if host.name not in self.given_up:
             self.given_up[host.name] = reason
             log.warning("%s is left for a later round: %s", host.name, reason)
 
-    def _backoff(self, host: Host, attempt: Attempt, now: float) -> float:
+    def _backoff(self, host: HostState, attempt: FetchAttempt, now: float) -> float:
         record = attempt.fetched.record
         if record.http_code in SLOW_DOWN_CODES:
             if not host.slowdown:
@@ -152,6 +156,29 @@ class Politeness:
             return 0.0
         doubled = self._failure_delay * 2.0 ** min(host.failures - 1, 20)
         return min(doubled, max(LONGEST_BACKOFF, self._failure_delay))
+
+
+def retry_after(headers: Headers) -> float:
+    """The seconds that the server asks us to stay away, up to a week; 0 if it does not say."""
+    value = header(headers, "retry-after") or ""
+    if _SECONDS.fullmatch(value):
+        return min(float(value), _LONGEST_RETRY_AFTER)
+    until = _timestamp(value)
+    if until is None:
+        return 0.0
+    # Measured by the server's own clock, which may be wrong.
+    sent = _timestamp(header(headers, "date") or "") or time.time()
+    return min(max(until - sent, 0.0), _LONGEST_RETRY_AFTER)
+
+
+def _timestamp(date: str) -> float | None:
+    from email.utils import mktime_tz, parsedate_tz
+
+    try:
+        parts = parsedate_tz(date)
+        return mktime_tz(parts) if parts else None
+    except (ValueError, OverflowError):
+        return None
 
 
 def _is_host_failure(record: FetchRecord) -> bool:

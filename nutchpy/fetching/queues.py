@@ -9,31 +9,31 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from nutchpy.fetching.politeness import Host, Politeness
-from nutchpy.fetching.records import Attempt
+from nutchpy.fetching.politeness import HostState, Politeness
+from nutchpy.fetching.records import FetchAttempt
 from nutchpy.model.datum import CrawlDatum
 
 _LONGEST_SLEEP = 3600.0
 
 
 @dataclass(slots=True)
-class Task:
+class FetchItem:
     entry: CrawlDatum
     # The redirects that led here.
-    hops: tuple[Attempt, ...] = ()
+    hops: tuple[FetchAttempt, ...] = ()
     in_full: bool = False
 
 
 @dataclass(slots=True)
-class Queue:
-    host: Host
-    tasks: deque[Task] = field(default_factory=deque)
+class HostQueue:
+    host: HostState
+    items: deque[FetchItem] = field(default_factory=deque)
     active: int = 0
     # Identifies the queue's live entry in the heap; 0 if it has none.
     ticket: int = 0
 
 
-class Queues:
+class FetchQueues:
     """Call every method with the politeness lock held."""
 
     def __init__(
@@ -43,8 +43,8 @@ class Queues:
         self._politeness = politeness
         self._start_thread = start_thread
         self._wakeup = threading.Condition(politeness.lock)
-        self._queues: dict[str, Queue] = {}
-        self._heap: list[tuple[float, int, Queue]] = []
+        self._queues: dict[str, HostQueue] = {}
+        self._heap: list[tuple[float, int, HostQueue]] = []
         self._tickets = itertools.count(1)
         self._idle = 0
         # The earliest time at which an idle thread wakes by itself.
@@ -54,18 +54,18 @@ class Queues:
     def __contains__(self, key: str) -> bool:
         return key in self._queues
 
-    def add(self, key: str, task: Task, first: bool = False) -> None:
+    def add(self, key: str, item: FetchItem, first: bool = False) -> None:
         queue = self._queues.get(key)
         if queue is None:
-            queue = self._queues[key] = Queue(self._politeness.host(key))
+            queue = self._queues[key] = HostQueue(self._politeness.host(key))
         if first:
-            queue.tasks.appendleft(task)
+            queue.items.appendleft(item)
         else:
-            queue.tasks.append(task)
+            queue.items.append(item)
         self._schedule(queue)
 
-    def take(self) -> tuple[Queue, Task, bool] | None:
-        """Wait for a task; None once closed or out of time. The flag is false for a shut host."""
+    def take(self) -> tuple[HostQueue, FetchItem, bool] | None:
+        """Wait for a item; None once closed or out of time. The flag is false for a shut host."""
         while not self._closed and (now := time.monotonic()) < self._deadline:
             if not self._heap or self._heap[0][0] > now:
                 self._sleep(now)
@@ -79,24 +79,24 @@ class Queues:
                 continue
             if is_open:
                 self._politeness.start(queue.host, now)
-            task = queue.tasks.popleft()
+            item = queue.items.popleft()
             queue.ticket = 0
             queue.active += 1
             self._schedule(queue)
-            self.rouse()
-            return queue, task, is_open
+            self.wake_thread()
+            return queue, item, is_open
         return None
 
-    def release(self, queue: Queue) -> None:
+    def release(self, queue: HostQueue) -> None:
         queue.active -= 1
         if queue.host.closed_until:
             queue.ticket = 0  # a shut host's URLs need not wait out its delay
-        if queue.tasks:
+        if queue.items:
             self._schedule(queue)
         elif not queue.active:
             del self._queues[queue.host.name]
 
-    def rouse(self) -> None:
+    def wake_thread(self) -> None:
         """Make sure that some thread will be awake when the next host is due."""
         if self._heap and self._heap[0][0] < self._alarm:
             if self._idle:
@@ -107,28 +107,28 @@ class Queues:
     def thread_started(self) -> None:
         self._idle -= 1
 
-    def drain(self, most: int) -> list[Task]:
-        """Remove waiting tasks, due or not, once the deadline has passed."""
-        tasks: list[Task] = []
-        while self._heap and len(tasks) < most:
+    def drain(self, most: int) -> list[FetchItem]:
+        """Remove waiting items, due or not, once the deadline has passed."""
+        items: list[FetchItem] = []
+        while self._heap and len(items) < most:
             queue = self._heap[-1][2]
-            if queue.tasks:
-                tasks.append(queue.tasks.popleft())
+            if queue.items:
+                items.append(queue.items.popleft())
             else:
                 queue.ticket = 0
                 self._heap.pop()
-        return tasks
+        return items
 
     def close(self) -> None:
         self._closed = True
         self._wakeup.notify_all()
 
-    def _schedule(self, queue: Queue) -> None:
-        if queue.tasks and not queue.ticket and queue.active < self._politeness.slots:
+    def _schedule(self, queue: HostQueue) -> None:
+        if queue.items and not queue.ticket and queue.active < self._politeness.slots:
             host = queue.host
             self._push(queue, 0.0 if host.closed_until > time.monotonic() else host.ready_at)
 
-    def _push(self, queue: Queue, due: float) -> None:
+    def _push(self, queue: HostQueue, due: float) -> None:
         queue.ticket = next(self._tickets)
         heapq.heappush(self._heap, (due, queue.ticket, queue))
 

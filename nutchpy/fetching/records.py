@@ -30,7 +30,7 @@ class Fetched:
 
 
 @dataclass(slots=True)
-class Attempt:
+class FetchAttempt:
     """One URL's result, with what it tells about the host."""
 
     fetched: Fetched
@@ -60,30 +60,32 @@ def _new_record(entry: CrawlDatum, status: Status, now: int) -> FetchRecord:
     return record
 
 
-def skipped(entry: CrawlDatum, now: int, reason: str, retry_time: int | None = None) -> Attempt:
+def skipped(
+    entry: CrawlDatum, now: int, reason: str, retry_time: int | None = None
+) -> FetchAttempt:
     record = _new_record(entry, Status.FETCH_SKIPPED, now)
     record.reason = reason
     record.retry_time = retry_time
-    return Attempt(Fetched(record))
+    return FetchAttempt(Fetched(record))
 
 
-def denied(entry: CrawlDatum, now: int, reason: str) -> Attempt:
+def denied(entry: CrawlDatum, now: int, reason: str) -> FetchAttempt:
     record = _new_record(entry, Status.FETCH_GONE, now)
     record.protocol_status = ProtocolStatus.ROBOTS_DENIED
     record.reason = reason
-    return Attempt(Fetched(record))
+    return FetchAttempt(Fetched(record))
 
 
-def failed(entry: CrawlDatum, now: int, error: FetchError) -> Attempt:
+def failed(entry: CrawlDatum, now: int, error: FetchError) -> FetchAttempt:
     blocked = error.status == ProtocolStatus.BLOCKED
     record = _new_record(entry, Status.FETCH_GONE if blocked else Status.FETCH_RETRY, now)
     record.protocol_status = error.status
     record.protocol_message = str(error)
     record.reason = str(error) if blocked else None
-    return Attempt(Fetched(record))
+    return FetchAttempt(Fetched(record))
 
 
-def answered(entry: CrawlDatum, now: int, response: Response, conditional: bool) -> Attempt:
+def answered(entry: CrawlDatum, now: int, response: Response, conditional: bool) -> FetchAttempt:
     code, headers = response.code, response.headers
     status, protocol_status, message = _outcome(entry.url, response, conditional)
     record = _new_record(entry, status, now)
@@ -93,7 +95,7 @@ def answered(entry: CrawlDatum, now: int, response: Response, conditional: bool)
     record.address = response.address
     record.links_trusted = response.private
     size = response.spool.tell() if response.spool else len(response.body)
-    attempt = Attempt(Fetched(record), True, spool=response.spool, size=size)
+    attempt = FetchAttempt(Fetched(record), True, spool=response.spool, size=size)
     if status == Status.FETCH_NOTMODIFIED:
         record.etag = _validator(header(headers, "etag")) or entry.etag
         record.last_modified = _validator(header(headers, "last-modified")) or entry.last_modified

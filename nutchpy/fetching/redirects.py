@@ -1,11 +1,13 @@
 """Where a redirect leads, and which URL stands for the page at its end."""
 
 import re
+import threading
 from collections.abc import Callable
 from urllib.parse import quote
 
 import ada_url
 
+from nutchpy.config.options import http
 from nutchpy.fetching.addresses import scheme_of, without_userinfo
 from nutchpy.model.content import Headers, header
 from nutchpy.model.datum import CrawlDatum, FetchRecord
@@ -16,8 +18,53 @@ from nutchpy.model.urls import domain_of, host_of
 # Given a source and an absolute target, normalizes, filters and scopes the target.
 Follow = Callable[[str, str], str | Rejected]
 
+_MOST_REMEMBERED = 500_000
 _HIGH_BYTES = re.compile(r"[\x80-\xff]+")
 _BEFORE_PATH = re.compile(r"^[^:/?#]+:(?://[^/?#]*)?")
+
+
+class RedirectTracker:
+    """Thread-safe, and calls `follow` from one thread at a time."""
+
+    def __init__(
+        self, follow: Follow, most_hops: int, drop_excess: bool = False, same_host: bool = False
+    ) -> None:
+        self._follow = follow
+        self._most_hops = most_hops
+        self._drop_excess = drop_excess
+        self._same_host = same_host
+        self._lock = threading.Lock()
+        self._listed: set[int] = set()
+
+    def note(self, url: str) -> None:
+        """Remember that the URL has its own turn, so that no redirect requests it again."""
+        if self._most_hops > 0:
+            if len(self._listed) >= _MOST_REMEMBERED:
+                self._listed.clear()
+            self._listed.add(hash(url))
+
+    def hop_to_request(self, record: FetchRecord, hops_so_far: int) -> CrawlDatum | None:
+        """The hop to request now. If there is none, the redirect's record says why."""
+        with self._lock:
+            target = admit(record.url, record.protocol_message, self._follow)
+            if isinstance(target, Rejected):
+                record.reason = f"redirect not followed: {target}"
+                return None
+            hop = next_hop(record, target)
+            is_barred = self._same_host and host_of(target) != host_of(record.url)
+            if hops_so_far >= self._most_hops and self._drop_excess:
+                record.reason = f"redirect not followed: {http.REDIRECT_EXCEEDED_SKIP.name}"
+            elif hops_so_far >= self._most_hops or is_barred or hash(target) in self._listed:
+                leave_for_later(record, hop)
+            else:
+                self.note(target)
+                return hop
+            return None
+
+
+def leave_for_later(source: FetchRecord, target: CrawlDatum) -> None:
+    source.redirect_to = target.url
+    source.redirect_repr = target.repr_url
 
 
 def location(url: str, headers: Headers) -> str | None:

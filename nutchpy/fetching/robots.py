@@ -31,7 +31,7 @@ _SECONDS = re.compile(r"\d{0,12}[.,]\d+|\d{1,12}")
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class RobotsLine:
     number: int
     field: str
     value: str
@@ -49,7 +49,7 @@ def split_agents(text: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if name not in ("", "*")]
 
 
-class Rules:
+class RobotsRules:
     def __init__(self, body: bytes = b"", agents: Collection[str] = ()) -> None:
         lines = list(_lines(body))
         ours = _group(lines, agents)
@@ -65,7 +65,7 @@ class Rules:
         self.weight = sum(600 + 3 * len(line.value) for line in paths)
         self.weight += sum(60 + len(url) for url in self.sitemaps)
 
-    def denial(self, url: str) -> Line | None:
+    def denial(self, url: str) -> RobotsLine | None:
         """The line that forbids the URL, if one does."""
         if self._matcher is None or self._matcher.can_fetch(url, "*"):
             return None
@@ -82,7 +82,7 @@ class Rules:
         return self._bans[low]
 
 
-def _lines(body: bytes) -> Iterator[Line]:
+def _lines(body: bytes) -> Iterator[RobotsLine]:
     raw_lines = body[:SIZE_LIMIT].removeprefix(codecs.BOM_UTF8).splitlines()
     if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raw_lines = body[:SIZE_LIMIT].decode("utf-16", "replace").encode().splitlines()
@@ -93,13 +93,13 @@ def _lines(body: bytes) -> Iterator[Line]:
         escaped = _UNPRINTABLE.sub(lambda match: quote(match[0]).encode(), raw.partition(b"#")[0])
         text = escaped.decode()
         if (match := _LINE.match(text)) and match.lastgroup:
-            yield Line(number, match.lastgroup, text[match.end() :].strip())
+            yield RobotsLine(number, match.lastgroup, text[match.end() :].strip())
 
 
-def _group(lines: list[Line], agents: Collection[str]) -> list[Line]:
+def _group(lines: list[RobotsLine], agents: Collection[str]) -> list[RobotsLine]:
     """The lines of every group that names one of `agents`, else of every `*` group."""
-    named: list[Line] = []
-    general: list[Line] = []
+    named: list[RobotsLine] = []
+    general: list[RobotsLine] = []
     ever_named = is_named = is_general = in_rules = False
     for line in lines:
         if line.field == "agent":
@@ -117,7 +117,7 @@ def _group(lines: list[Line], agents: Collection[str]) -> list[Line]:
     return named if ever_named else general
 
 
-def _matcher(lines: list[Line]) -> "Protego":
+def _matcher(lines: list[RobotsLine]) -> "Protego":
     from protego import Protego
 
     text = "".join(f"{line.field}: {line.value}\n" for line in lines)

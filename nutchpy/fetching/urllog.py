@@ -13,10 +13,10 @@ def log_urls(lines: Sequence[str]) -> None:
         _log.info("%s", "\n".join([line.replace("\n", "\\n") for line in lines]))
 
 
-class PendingLines(deque[str]):
+class UrlLogBuffer(deque[str]):
     """Fetch threads append here: if they logged, they would queue up at the handlers' locks."""
 
-    def log(self) -> None:
+    def flush(self) -> None:
         lines = []
         try:
             while True:

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from nutchpy.errors import ConfigError
-from nutchpy.fetching import run
-from nutchpy.fetching.retry_after import retry_after
+from nutchpy.fetching import fetchloop
+from nutchpy.fetching.politeness import retry_after
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.status import Status
-from tests.fetching.harness import anywhere, gaps
+from tests.support.fetching import anywhere, gaps
 from tests.support.web import Reply, page, text
 
 
@@ -182,7 +182,7 @@ def test_the_list_is_read_only_as_there_is_room(fetcher, serve):
     for count, _ in enumerate(harness.fetcher.run(entries, anywhere, stop)):
         if count == 70:
             stop.set()
-    assert next(entries).score < 1.1 * run.MOST_QUEUED
+    assert next(entries).score < 1.1 * fetchloop.MOST_QUEUED
 
 
 def test_fetching_pauses_while_results_are_not_collected(fetcher, serve):

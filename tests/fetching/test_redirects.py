@@ -4,7 +4,7 @@ from nutchpy.fetching.redirects import choose_repr
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.plugins import Rejected
 from nutchpy.model.status import Status
-from tests.fetching.harness import gaps
+from tests.support.fetching import gaps
 from tests.support.web import Reply, page, redirect, text
 
 FOLLOW = {"http.redirect.max": 3}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nutchpy.fetching.robots import SIZE_LIMIT, Rules
+from nutchpy.fetching.robots import SIZE_LIMIT, RobotsRules
 from nutchpy.model.datum import DAY
 from nutchpy.model.status import ProtocolStatus, Status
 from tests.support.web import Reply, page, redirect, text
@@ -13,7 +13,7 @@ ALL = b"User-agent: *\n"
 
 
 def denied(body, paths, agents=("testbot",)):
-    rules = Rules(body, agents)
+    rules = RobotsRules(body, agents)
     return " ".join(path for path in paths.split() if rules.denial(f"http://example.org{path}"))
 
 
@@ -78,7 +78,7 @@ def test_the_line_named_is_the_longest_match(rules, path):
     body = ALL + "".join(f"{field}: {value}\n" for field, value in rules).encode()
     matching = [(len(value), field == "Allow") for field, value in rules if path.startswith(value)]
     length, allowed = max(matching, default=(0, True))
-    line = Rules(body, []).denial(f"http://example.org{path}")
+    line = RobotsRules(body, []).denial(f"http://example.org{path}")
     assert (line is None) == allowed
     assert allowed or rules[line.number - 2] == ("Disallow", path[:length])
 
@@ -87,7 +87,7 @@ def test_the_line_named_is_the_longest_match(rules, path):
     ("value", "seconds"), [("2", 2), ("0.5", 0.5), ("2,5", 2.5), ("-1", None), ("nan", None)]
 )
 def test_crawl_delay_values(value, seconds):
-    assert Rules(ALL + f"Crawl-delay: {value}".encode(), []).crawl_delay == seconds
+    assert RobotsRules(ALL + f"Crawl-delay: {value}".encode(), []).crawl_delay == seconds
 
 
 def test_a_denied_url_is_never_requested_and_names_its_line(client, serve):

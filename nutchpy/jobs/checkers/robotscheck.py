@@ -11,8 +11,8 @@ from nutchpy.config.textfile import TextFile
 from nutchpy.errors import InputError
 from nutchpy.fetching.addresses import WEB_SCHEMES, scheme_of, split_url
 from nutchpy.fetching.fetcher import Fetcher
-from nutchpy.fetching.robots import SIZE_LIMIT, Line, Rules
-from nutchpy.fetching.sites import MAX_REDIRECTS
+from nutchpy.fetching.robots import SIZE_LIMIT, RobotsLine, RobotsRules
+from nutchpy.fetching.robotscache import MAX_REDIRECTS
 from nutchpy.jobs.context import Context
 from nutchpy.model.content import FetchError
 from nutchpy.model.status import Status
@@ -24,23 +24,23 @@ log = logging.getLogger(__name__)
 class Verdict:
     url: str
     allowlisted: bool = False
-    denial: Line | None = None
+    denial: RobotsLine | None = None
 
 
-def read_rules(ctx: Context, source: str, agents: list[str]) -> Rules:
+def read_rules(ctx: Context, source: str, agents: list[str]) -> RobotsRules:
     """The rules in a local file, or at a URL."""
     if scheme_of(source) in WEB_SCHEMES:
-        return Rules(_download(ctx, source), agents)
+        return RobotsRules(_download(ctx, source), agents)
     with _existing(Path(source)).open("rb") as file:
-        return Rules(file.read(SIZE_LIMIT + 1), agents)
+        return RobotsRules(file.read(SIZE_LIMIT + 1), agents)
 
 
-def check_urls(ctx: Context, rules: Rules, url_file: Path) -> Iterator[Verdict]:
+def check_urls(ctx: Context, rules: RobotsRules, url_file: Path) -> Iterator[Verdict]:
     """A verdict for each line that holds a URL or a path; other lines are reported."""
     return _verdicts(ctx, rules, TextFile.read(_existing(url_file)))
 
 
-def _verdicts(ctx: Context, rules: Rules, file: TextFile) -> Iterator[Verdict]:
+def _verdicts(ctx: Context, rules: RobotsRules, file: TextFile) -> Iterator[Verdict]:
     allowlist = {host.lower() for host in ctx.settings[ROBOTS_ALLOWLIST]}
     for number, line in file.lines():
         url = line.strip().partition("\t")[0].strip().strip('"')

@@ -16,7 +16,7 @@ from nutchpy.config.textfile import UNDECODABLE
 from nutchpy.fetching.addresses import WEB_SCHEMES, scheme_of, without_userinfo
 from nutchpy.fetching.fetcher import Fetched, Fetcher
 from nutchpy.fetching.robots import SIZE_LIMIT
-from nutchpy.fetching.sites import MAX_REDIRECTS
+from nutchpy.fetching.robotscache import MAX_REDIRECTS
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.fetch import new_fetcher
 from nutchpy.jobs.inject.seeding import require_some, stage_seeds

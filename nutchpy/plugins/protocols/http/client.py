@@ -9,7 +9,13 @@ from pathlib import Path
 from nutchpy.config.options import http
 from nutchpy.config.settings import Settings
 from nutchpy.errors import ConfigError
-from nutchpy.fetching.addresses import Origin, PrivateNetworks, refusal, resolve, without_userinfo
+from nutchpy.fetching.addresses import (
+    Origin,
+    PrivateNetworks,
+    private_address_error,
+    resolve,
+    without_userinfo,
+)
 from nutchpy.model.content import FetchError, Headers, Request, Response, header
 from nutchpy.plugins.protocols.http.body import ACCEPT_ENCODING, Body, effective_limit
 from nutchpy.plugins.protocols.http.credentials import Credentials, on_wire, secrets_in
@@ -76,7 +82,7 @@ class Client:
         addresses = resolve(origin.host)
         private = [address for address in addresses if address in self.private]
         if private and not request.allow_private:
-            raise refusal(private[0])
+            raise private_address_error(private[0])
         return bool(private) and len(private) == len(addresses)
 
     def open_body(self, request: Request, code: int, headers: Headers) -> Body:

@@ -18,7 +18,7 @@ from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util.connection import create_connection
 
-from nutchpy.fetching.addresses import refusal, resolve
+from nutchpy.fetching.addresses import private_address_error, resolve
 from nutchpy.model.content import FetchError, Headers
 from nutchpy.plugins.protocols.http.client import Client
 from nutchpy.plugins.protocols.http.head import MOST_HEAD_BYTES, parse_head
@@ -120,7 +120,7 @@ class _Connection(HTTPConnection):
         error: Exception = FetchError(f"Could not resolve host: {self.host}")
         for address in resolve(self._dns_host):
             if address in exchange.client.private and not exchange.allow_private:
-                error = refusal(address)
+                error = private_address_error(address)
                 continue
             try:
                 sock = create_connection(

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Generic, Protocol, TypeVar
 
-from nutchpy.fetching.descriptors import connection_budget
+from nutchpy.fetching.resources import connection_budget
 
 
 class Closable(Protocol):

@@ -10,7 +10,7 @@ from typing import Any
 import pycurl
 
 from nutchpy.config.settings import Settings
-from nutchpy.fetching.addresses import DNS_SECONDS, refusal
+from nutchpy.fetching.addresses import DNS_SECONDS, private_address_error
 from nutchpy.model.content import FetchError, Headers, Request, Response
 from nutchpy.plugins.protocols.http.body import Body
 from nutchpy.plugins.protocols.http.client import Client, Route
@@ -148,7 +148,7 @@ class _Connection:
     def _open_public_socket(self, purpose: int, target: Any) -> socket.socket | int:
         address = target.addr[0]
         if address in self._client.private:
-            self._refusal = refusal(address)
+            self._refusal = private_address_error(address)
             return int(pycurl.SOCKET_BAD)
         try:
             return socket.socket(target.family, target.socktype, target.protocol)

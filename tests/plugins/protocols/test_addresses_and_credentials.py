@@ -9,7 +9,7 @@ from nutchpy.errors import ConfigError
 from nutchpy.fetching.addresses import PrivateNetworks
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.status import ProtocolStatus, Status
-from tests.fetching.harness import framed
+from tests.support.fetching import framed
 from tests.support.web import Reply, page, redirect
 
 GUARD = {"http.private.networks": "127.0.4.0/24", "http.redirect.max": 3}

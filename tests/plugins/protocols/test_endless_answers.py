@@ -10,7 +10,7 @@ import zlib
 import pytest
 
 from nutchpy.model.status import Status
-from tests.fetching.harness import OK, chunk, framed
+from tests.support.fetching import OK, chunk, framed
 
 CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n"
 
@@ -95,7 +95,7 @@ def test_a_layer_that_unpacks_to_nothing_is_refused(client, wire):
 SCRIPT = """
 import sys, threading, time, psutil
 from pathlib import Path
-from tests.fetching.harness import Harness
+from tests.support.fetching import Harness
 
 harness = Harness({"plugin.includes": sys.argv[1], "fetcher.threads.per.queue": 50,
                    "http.robot.rules.allowlist": "127.0.4.1"}, Path())

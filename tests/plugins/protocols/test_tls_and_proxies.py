@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from nutchpy.model.status import ProtocolStatus, Status
-from tests.fetching.harness import OK, Wire, framed
+from tests.support.fetching import OK, Wire, framed
 from tests.support.web import page
 
 ANN = "Proxy-Authorization: Basic YW5uOnBAc3M=\r\n"

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from nutchpy.model.status import Status
-from tests.fetching.harness import framed, gaps
+from tests.support.fetching import framed, gaps
 from tests.support.web import Reply, page, redirect, text
 
 pytest.importorskip("playwright", reason="the playwright extra is not installed")

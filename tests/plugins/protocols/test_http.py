@@ -13,7 +13,7 @@ from nutchpy.model.content import header
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.status import ProtocolStatus, Status
 from nutchpy.plugins.protocols.http.body import Body
-from tests.fetching.harness import OK, chunk, framed
+from tests.support.fetching import OK, chunk, framed
 from tests.support.web import Reply, page
 
 TEXT = b"<title>Packed</title>" * 20

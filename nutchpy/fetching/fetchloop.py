@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 
 from nutchpy.config.options import fetcher
 from nutchpy.fetching import records
-from nutchpy.fetching.chains import Chains, leave_for_later
 from nutchpy.fetching.politeness import Politeness
-from nutchpy.fetching.queues import Queue, Queues, Task
-from nutchpy.fetching.records import Attempt, Fetched
-from nutchpy.fetching.visitor import Visitor
+from nutchpy.fetching.queues import FetchItem, FetchQueues, HostQueue
+from nutchpy.fetching.records import FetchAttempt, Fetched
+from nutchpy.fetching.redirects import RedirectTracker, leave_for_later
+from nutchpy.fetching.urlfetcher import UrlFetcher
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.status import REDIRECTS, Status
 from nutchpy.model.urls import host_of
@@ -33,25 +33,25 @@ _OUT_OF_TIME = f"the fetch ran out of time ({fetcher.TIME_LIMIT.name})"
 _UNRESOLVED = "?"
 
 
-class Run:
+class FetchLoop:
     def __init__(
         self,
-        visitor: Visitor,
+        url_fetcher: UrlFetcher,
         politeness: Politeness,
-        chains: Chains,
+        tracker: RedirectTracker,
         threads: int,
         minutes: float | None,
     ) -> None:
-        self._visitor = visitor
+        self._url_fetcher = url_fetcher
         self._politeness = politeness
-        self._chains = chains
+        self._redirects = tracker
         self._spare_threads = threads
         self._deadline = time.monotonic() + 60 * minutes if minutes else math.inf
         self._lock = politeness.lock
-        self._queues = Queues(politeness, self._deadline, self._start_thread)
+        self._queues = FetchQueues(politeness, self._deadline, self._start_thread)
         self._collect = threading.Condition(self._lock)
         self._room = threading.Condition(self._lock)
-        self._finished: deque[tuple[int, tuple[Attempt, ...]]] = deque()
+        self._finished: deque[tuple[int, tuple[FetchAttempt, ...]]] = deque()
         self._waiting_bytes = 0
         self._unfinished = 0
         self._out_of_time = 0
@@ -68,8 +68,8 @@ class Run:
                     more = self._feed(unread)
                 with self._lock:
                     if time.monotonic() >= self._deadline:
-                        for task in self._queues.drain(_FEED_SIZE):
-                            self._complete(task, self._too_late(task))
+                        for item in self._queues.drain(_FEED_SIZE):
+                            self._complete(item, self._too_late(item))
                     if not (more and self._has_room()) and not self._is_collectable():
                         self._collect.wait(_BATCH_SECONDS)
                 yield self._batch()
@@ -94,16 +94,16 @@ class Run:
         keyed = []
         until = time.monotonic() + _BATCH_SECONDS
         for entry in itertools.islice(unread, _FEED_SIZE):
-            self._chains.note(entry.url)
-            keyed.append((self._first_key(entry.url), Task(entry)))
+            self._redirects.note(entry.url)
+            keyed.append((self._first_key(entry.url), FetchItem(entry)))
             if time.monotonic() > until:
                 break
         with self._lock:
-            for key, task in keyed:
-                self._queues.add(key, task)
+            for key, item in keyed:
+                self._queues.add(key, item)
             self._unfinished += len(keyed)
             self._politeness.sweep(time.monotonic(), self._queues.__contains__)
-            self._queues.rouse()
+            self._queues.wake_thread()
         return bool(keyed)
 
     def _first_key(self, url: str) -> str:
@@ -112,7 +112,7 @@ class Run:
         return self._politeness.key(url)
 
     def _batch(self) -> list[Fetched]:
-        attempts: list[Attempt] = []
+        attempts: list[FetchAttempt] = []
         total = 0
         with self._lock:
             while self._finished and total < _BATCH_BYTES:
@@ -121,7 +121,7 @@ class Run:
                 attempts += chain
             self._waiting_bytes -= total
             self._room.notify_all()
-        self._visitor.lines.log()
+        self._url_fetcher.url_log.flush()
         # Large bodies enter memory only here, so the number of threads does not multiply them.
         return [attempt.load() for attempt in attempts]
 
@@ -147,17 +147,19 @@ class Run:
         except BaseException as error:  # raised again in the caller's thread
             self._error = error
 
-    def _take(self) -> tuple[Queue, Task, bool] | None:
+    def _take(self) -> tuple[HostQueue, FetchItem, bool] | None:
         with self._lock:
             while self._waiting_bytes >= MOST_WAITING_BYTES and not self._closed:
                 self._room.wait()
             return self._queues.take()
 
-    def _serve(self, queue: Queue, task: Task, is_open: bool) -> None:
+    def _serve(self, queue: HostQueue, item: FetchItem, is_open: bool) -> None:
         host = queue.host
         attempt = None
         if not is_open:
-            attempt = records.skipped(task.entry, self._visitor.now(), host.closed, host.retry_time)
+            attempt = records.skipped(
+                item.entry, self._url_fetcher.now(), host.closed, host.retry_time
+            )
             with self._lock:
                 self._politeness.report(host, host.closed)
         elif host.name.startswith(_UNRESOLVED):
@@ -165,43 +167,43 @@ class Run:
                 host.active -= 1
         else:
             try:
-                attempt = self._visitor.visit(task.entry, in_full=task.in_full)
+                attempt = self._url_fetcher.fetch(item.entry, in_full=item.in_full)
             finally:
                 with self._lock:
                     self._politeness.finish(host, attempt, time.monotonic())
-            task.in_full = True
-        self._pass_on(queue, task, attempt)
+            item.in_full = True
+        self._pass_on(queue, item, attempt)
 
-    def _pass_on(self, queue: Queue, task: Task, attempt: Attempt | None) -> None:
-        """Finish the task, or queue what comes next for it."""
+    def _pass_on(self, queue: HostQueue, item: FetchItem, attempt: FetchAttempt | None) -> None:
+        """Finish the item, or queue what comes next for it."""
         key = None
         if attempt is None:
-            key = self._politeness.key(task.entry.url)
+            key = self._politeness.key(item.entry.url)
         elif attempt.fetched.record.status in REDIRECTS and (
-            hop := self._chains.onward(attempt.fetched.record, len(task.hops))
+            hop := self._redirects.hop_to_request(attempt.fetched.record, len(item.hops))
         ):
-            key, task = self._first_key(hop.url), Task(hop, (*task.hops, attempt))
+            key, item = self._first_key(hop.url), FetchItem(hop, (*item.hops, attempt))
         with self._lock:
             if key is not None:
-                self._queues.add(key, task, first=task.in_full or bool(task.hops))
+                self._queues.add(key, item, first=item.in_full or bool(item.hops))
             elif attempt:
-                self._complete(task, attempt)
+                self._complete(item, attempt)
             self._queues.release(queue)
 
-    def _too_late(self, task: Task) -> Attempt:
+    def _too_late(self, item: FetchItem) -> FetchAttempt:
         self._out_of_time += 1
-        return records.skipped(task.entry, self._visitor.now(), _OUT_OF_TIME)
+        return records.skipped(item.entry, self._url_fetcher.now(), _OUT_OF_TIME)
 
-    def _complete(self, task: Task, attempt: Attempt) -> None:
+    def _complete(self, item: FetchItem, attempt: FetchAttempt) -> None:
         self._unfinished -= 1
         if self._closed:
             return
         size = attempt.size + _RECORD_BYTES
-        if task.hops:
-            size += sum(hop.size + _RECORD_BYTES for hop in task.hops)
+        if item.hops:
+            size += sum(hop.size + _RECORD_BYTES for hop in item.hops)
             if attempt.fetched.record.status == Status.FETCH_SKIPPED:
-                leave_for_later(task.hops[-1].fetched.record, task.entry)
-        self._finished.append((size, (*task.hops, attempt)))
+                leave_for_later(item.hops[-1].fetched.record, item.entry)
+        self._finished.append((size, (*item.hops, attempt)))
         self._waiting_bytes += size
         if self._is_collectable():
             self._collect.notify()

@@ -8,52 +8,52 @@ from nutchpy.config.settings import Settings
 from nutchpy.errors import NutchError
 from nutchpy.fetching import records
 from nutchpy.fetching.addresses import WEB_SCHEMES, scheme_of, split_url, without_userinfo
-from nutchpy.fetching.records import Attempt
-from nutchpy.fetching.retry_after import retry_after
-from nutchpy.fetching.sites import Site, Sites
-from nutchpy.fetching.urllog import PendingLines
+from nutchpy.fetching.politeness import retry_after
+from nutchpy.fetching.records import FetchAttempt
+from nutchpy.fetching.robotscache import RobotsCache, SiteRobots
+from nutchpy.fetching.urllog import UrlLogBuffer
 from nutchpy.model.content import FetchError, Request, Response
 from nutchpy.model.datum import DAY, SECOND, CrawlDatum
 from nutchpy.model.plugins import FetchProtocol
 from nutchpy.model.status import ProtocolStatus, Status
 
-_NO_ROBOTS = Site()
+_NO_ROBOTS = SiteRobots()
 
 
-class Visitor:
+class UrlFetcher:
     def __init__(
         self, settings: Settings, protocols: Sequence[FetchProtocol], now: Callable[[], int]
     ) -> None:
         self.now = now
-        self.lines = PendingLines()
-        self.sites = Sites(settings, self._request)
+        self.url_log = UrlLogBuffer()
+        self.robots = RobotsCache(settings, self._request)
         # The first protocol to name a scheme has it.
         self._protocols = {scheme: p for p in reversed(protocols) for scheme in p.schemes}
         self._allowlist = {host.lower() for host in settings[http.ROBOTS_ALLOWLIST]}
         self._conditional = settings[http.CONDITIONAL]
         self._max_crawl_delay = settings[fetcher.MAX_CRAWL_DELAY]
 
-    def visit(
+    def fetch(
         self,
         entry: CrawlDatum,
         obey_robots: bool = True,
         content_limit: int | None = None,
         in_full: bool = False,
-    ) -> Attempt | None:
+    ) -> FetchAttempt | None:
         """None means that the page was asked for, and must be asked for again `in_full`."""
         try:
             site = self._site(entry, obey_robots)
         except FetchError as error:
-            attempt: Attempt | None = records.failed(entry, self.now(), error)
+            attempt: FetchAttempt | None = records.failed(entry, self.now(), error)
         else:
             attempt = self._held_back(entry, site) or self._fetch(entry, content_limit, in_full)
             if attempt:
                 attempt.crawl_delay = site.rules.crawl_delay
         if attempt and attempt.fetched.record.status in (Status.FETCH_RETRY, Status.FETCH_GONE):
-            self.lines.append(_failure_line(attempt))
+            self.url_log.append(_failure_line(attempt))
         return attempt
 
-    def _site(self, entry: CrawlDatum, obey_robots: bool) -> Site:
+    def _site(self, entry: CrawlDatum, obey_robots: bool) -> SiteRobots:
         scheme = scheme_of(entry.url)
         if scheme not in self._protocols:
             message = f"no protocol plugin for {scheme}: URLs (plugin.includes)"
@@ -65,9 +65,9 @@ class Visitor:
         origin, _ = split_url(entry.url)
         if origin.host in self._allowlist:
             return _NO_ROBOTS
-        return self.sites.get(origin.root, entry.trusted)
+        return self.robots.get(origin.root, entry.trusted)
 
-    def _held_back(self, entry: CrawlDatum, site: Site) -> Attempt | None:
+    def _held_back(self, entry: CrawlDatum, site: SiteRobots) -> FetchAttempt | None:
         if site.unreachable:
             attempt = records.failed(entry, self.now(), FetchError(site.unreachable))
             attempt.fetched.record.reason = f"robots.txt could not be fetched: {site.unreachable}"
@@ -84,9 +84,11 @@ class Visitor:
             return records.skipped(entry, now, reason, now + DAY)
         return None
 
-    def _fetch(self, entry: CrawlDatum, content_limit: int | None, in_full: bool) -> Attempt | None:
+    def _fetch(
+        self, entry: CrawlDatum, content_limit: int | None, in_full: bool
+    ) -> FetchAttempt | None:
         conditions = _conditions(entry) if self._conditional and not in_full else {}
-        self.lines.append(f"fetching {without_userinfo(entry.url)}")
+        self.url_log.append(f"fetching {without_userinfo(entry.url)}")
         began = time.monotonic()
         try:
             request = Request(entry.url, conditions, entry.trusted, content_limit, may_spool=True)
@@ -132,7 +134,7 @@ def _directives_changed(entry: CrawlDatum, response: Response) -> bool:
     return records.robots_tag(response.headers) != (entry.robots_tag or None)
 
 
-def _failure_line(attempt: Attempt) -> str:
+def _failure_line(attempt: FetchAttempt) -> str:
     record = attempt.fetched.record
     status = ProtocolStatus(record.protocol_status or ProtocolStatus.FAILED)
     reason = record.reason or record.protocol_message
