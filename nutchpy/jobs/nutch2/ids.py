@@ -13,7 +13,7 @@ _RECORD = "batch.json"
 _ID = re.compile(r"\w[\w.:+-]{0,199}")
 
 
-def check_id(batch: str) -> None:
+def require_valid_id(batch: str) -> None:
     if not _ID.fullmatch(batch):
         raise InputError(f"batch id {batch!r}: expected up to 200 letters, digits and _.:+-")
 

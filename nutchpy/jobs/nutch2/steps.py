@@ -10,7 +10,7 @@ from nutchpy.jobs.context import Context
 from nutchpy.jobs.fetch import FetchCounts, fetch, new_fetcher
 from nutchpy.jobs.generate.step import Generated, Selection, generate
 from nutchpy.jobs.invertlinks import invertlinks
-from nutchpy.jobs.nutch2.ids import batch_id, check_id, find_batch, record_id
+from nutchpy.jobs.nutch2.ids import batch_id, find_batch, record_id, require_valid_id
 from nutchpy.jobs.parse import parse
 from nutchpy.jobs.updatedb import updatedb
 from nutchpy.plugins.registry import Plugins
@@ -27,7 +27,7 @@ def generate_batch(
 ) -> tuple[str | None, Generated]:
     """Also gives the batch's id: `batch`, or else its segment's name if there is a segment."""
     if batch is not None:
-        check_id(batch)
+        require_valid_id(batch)
     generated = generate(ctx, crawl.crawldb, crawl.segments, selection)
     if batch is None:
         return next((path.name for path in generated.segments), None), generated

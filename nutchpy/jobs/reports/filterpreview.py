@@ -11,7 +11,7 @@ from nutchpy.model.scope import CrawlScope
 from nutchpy.plugins.urlrules.linkpolicy import RULE_REASON, LinkPolicy
 from nutchpy.storage.crawldb import crawl_scope
 from nutchpy.storage.sql import Sql
-from nutchpy.storage.sqltext import quote
+from nutchpy.storage.sqltext import Relation, quote
 
 
 class Difference(NamedTuple):
@@ -22,24 +22,21 @@ class Difference(NamedTuple):
 
 def preview_filters(ctx: Context, crawl: Path) -> Iterator[Difference]:
     """Known URLs that would be dropped, then links dropped by a rule that would be admitted."""
-    with reading(ctx, crawl, _keep_urls) as (sql, scope):
-        known = "SELECT url FROM known"
+    with reading(ctx, crawl, _copy_urls) as (sql, known, dropped, scope):
         rejected = screen_urls(ctx, sql, known, "crawldb", normalize=False, filter=True)
         for url, reason in sql.rows(f"SELECT url, reason FROM {rejected} ORDER BY url"):
             yield Difference(url, False, reason)
         links = LinkPolicy(ctx.plugins, scope)
-        for url, reason in sql.rows("FROM dropped ORDER BY url"):
+        for url, reason in sql.rows(f"SELECT url, reason FROM {dropped} ORDER BY url"):
             if isinstance(links.check(url), str):
                 yield Difference(url, True, reason)
 
 
-def _keep_urls(view: CrawlView) -> tuple[Sql, CrawlScope | None]:
+def _copy_urls(view: CrawlView) -> tuple[Sql, Relation, Relation, CrawlScope | None]:
     """Screening is slow, and a running crawl may meanwhile replace the files."""
     sql = view.sql
-    sql.keep("known", f"SELECT url FROM {view.crawldb.scan()}")
-    sql.keep(
-        "dropped",
-        f"""SELECT url, min(reason) FROM {view.dropped_links}
-            WHERE regexp_full_match(reason, {quote(RULE_REASON.pattern)}) GROUP BY url""",
-    )
-    return sql, crawl_scope(sql, view.crawldb)
+    known = sql.store(f"SELECT url FROM {view.crawldb.scan()}")
+    dropped = sql.store(f"""
+        SELECT url, min(reason) AS reason FROM {view.dropped_links}
+        WHERE regexp_full_match(reason, {quote(RULE_REASON.pattern)}) GROUP BY url""")
+    return sql, known, dropped, crawl_scope(sql, view.crawldb)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 from w3lib.encoding import html_to_unicode
 
@@ -16,7 +15,7 @@ from nutchpy.jobs.shared.outputs import write_text
 from nutchpy.model import layouts
 from nutchpy.model.content import Content, header
 from nutchpy.model.datum import CrawlDatum, FetchRecord
-from nutchpy.model.parsed import ParseData
+from nutchpy.model.parsed import ParseData, ParseText
 from nutchpy.model.status import Status
 from nutchpy.storage.files import replacing
 from nutchpy.storage.pending import open_segments
@@ -34,7 +33,7 @@ from nutchpy.storage.segment import (
 )
 from nutchpy.storage.spooling import merge_runs
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
-from nutchpy.storage.sqltext import columns, quote, scan
+from nutchpy.storage.sqltext import ALWAYS, Condition, Relation, columns, quote, scan, subquery
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +49,7 @@ _HEADINGS = {
 PARTS = tuple(_HEADINGS)
 # Too big to sort whole, so a dump sorts them a chunk at a time.
 _BULKY = (CONTENT, DATA, TEXT)
-_REQUESTED = f"status <> {Status.FETCH_SKIPPED:d}"
+_REQUESTED = Condition(f"status <> {Status.FETCH_SKIPPED:d}")
 
 # A URL, the part that holds the record, and its text.
 _Entry = tuple[str, str, str]
@@ -68,14 +67,14 @@ class Summary:
 
 def get(ctx: Context, segment: Path, url: str, parts: Collection[str] = PARTS) -> str:
     with open_sql(sql_budget(ctx.settings)) as sql:
-        entries = _Reader(sql, segment, url).entries(parts)
+        entries = _SegmentReader(sql, segment, url).entries(parts)
         return "".join(f"{_HEADINGS[part][0]}\n{text}\n" for _, part, text in entries)
 
 
 def dump(ctx: Context, segment: Path, out: Path, parts: Collection[str] = PARTS) -> int:
     """Write the file `dump` in `out`, in place of any there. Returns the number of URLs."""
     with open_sql(sql_budget(ctx.settings)) as sql:
-        entries = _Reader(sql, segment, None).entries(parts)
+        entries = _SegmentReader(sql, segment, None).entries(parts)
         out.mkdir(parents=True, exist_ok=True)
         with replacing(out / "dump") as path:
             return write_text(path, _records(entries))
@@ -103,7 +102,7 @@ def _records(entries: Iterator[_Entry]) -> Iterator[str]:
         yield f"\nRecno:: {number}\nURL:: {url}\n{body}\n".replace("\r\n", "\n").replace("\r", "\n")
 
 
-class _Reader:
+class _SegmentReader:
     """Each part as text in URL order: all of it, or only what concerns `url`."""
 
     def __init__(self, sql: Sql, path: Path, url: str | None) -> None:
@@ -139,68 +138,87 @@ class _Reader:
             return [[chunk] for chunk in self._chunks if part in chunk]
         return [self._chunks]
 
-    def _sorted(self, query: str, key: str = "url", then: str = "") -> Iterator[tuple[Any, ...]]:
-        where = "true" if self._url is None else f"{key} = {quote(self._url)}"
-        return self._sql.rows(f"FROM ({query}) WHERE {where} ORDER BY {key}{then}", batch=64)
+    def _scan(self, part: str, chunks: list[Chunk]) -> Relation:
+        return scan(self._segment.files(part, chunks), SCHEMAS[part])
 
-    def _select(self, part: str, chunks: list[Chunk]) -> str:
-        files = scan(self._segment.files(part, chunks), SCHEMAS[part])
-        return f"SELECT {columns(SCHEMAS[part])} FROM {files}"
+    def _wanted(self, rows: Relation, key: str = "url") -> Relation:
+        return rows.where(ALWAYS if self._url is None else Condition(f"{key} = {quote(self._url)}"))
 
     def _contents(self, chunks: list[Chunk]) -> Iterator[tuple[str, str]]:
-        records = self._select(FETCH, chunks)
-        fetched = f"(SELECT DISTINCT url, fetch_time, status, score FROM ({records}))"
-        joined = f"FROM ({self._select(CONTENT, chunks)}) JOIN {fetched} USING (url, fetch_time)"
-        for *row, status, score in self._sorted(joined):
+        rows = self._sql.rows(
+            f"""SELECT status, score, {columns(SCHEMAS[CONTENT])}
+                FROM {self._wanted(self._scan(CONTENT, chunks))}
+                JOIN (SELECT DISTINCT url, fetch_time, status, score
+                      FROM {self._scan(FETCH, chunks)}) USING (url, fetch_time)
+                ORDER BY url""",
+            batch=64,
+        )
+        for status, score, *row in rows:
             content = Content(*row)
             _, body = html_to_unicode(header(content.headers, "content-type"), content.body)
             datum = CrawlDatum(content.url, status, score=score)
             yield content.url, layouts.content_text(content, body, self._segment.name, datum)
 
     def _generated(self, chunks: list[Chunk]) -> Iterator[tuple[str, str]]:
-        for row in self._sorted(self._select(GENERATE, chunks)):
-            yield row[0], layouts.datum_text(CrawlDatum(*row))
+        rows = self._wanted(self._scan(GENERATE, chunks))
+        for datum in self._sql.records(CrawlDatum, rows, "url"):
+            yield datum.url, layouts.datum_text(datum)
 
     def _fetched(self, chunks: list[Chunk]) -> Iterator[tuple[str, str]]:
-        records = f"{self._select(FETCH, chunks)} WHERE {_REQUESTED}"
-        both = f"""SELECT *, url AS _about FROM ({records}) UNION ALL
-                   SELECT *, redirect_to FROM ({records}) WHERE redirect_to IS NOT NULL"""
-        for *row, about in self._sorted(both, "_about", ", url <> _about, url"):
-            datum: CrawlDatum = FetchRecord(*row)
-            if about != datum.url:
-                source = FetchRecord(*row)
-                datum = next_hop(source, about)
-                datum.status, datum.fetch_time = Status.LINKED, source.fetch_time
-                datum.protocol_status = source.protocol_status
-                datum.protocol_message = source.protocol_message
+        """Nutch also has a `linked` record here for the target of each redirect."""
+        records = self._scan(FETCH, chunks).where(_REQUESTED)
+        both = subquery(f"""
+            SELECT *, url AS _about FROM {records}
+            UNION ALL SELECT *, redirect_to FROM {records} WHERE redirect_to IS NOT NULL""")
+        rows = self._sql.rows(f"""
+            SELECT _about, {columns(SCHEMAS[FETCH])} FROM {self._wanted(both, "_about")}
+            ORDER BY _about, url <> _about, url""")
+        for about, *row in rows:
+            record = FetchRecord(*row)
+            datum = record if about == record.url else _redirect_target(record, about)
             yield about, layouts.datum_text(datum)
 
     def _linked(self, chunks: list[Chunk]) -> Iterator[tuple[str, str]]:
-        fetched = self._select(FETCH, chunks)
-        intervals = f'(SELECT DISTINCT url, fetch_time, "interval" FROM ({fetched}))'
-        pages = f"({self._select(PARSE, chunks)}) JOIN {intervals} USING (url, fetch_time)"
-        records = f"""
+        """Nutch's crawl_parse: a record for each page's signature, and one for each link."""
+        intervals = f'SELECT DISTINCT url, fetch_time, "interval" FROM {self._scan(FETCH, chunks)}'
+        pages = f"{self._scan(PARSE, chunks)} JOIN ({intervals}) USING (url, fetch_time)"
+        records = subquery(f"""
             SELECT url, {Status.SIGNATURE:d} AS status, fetch_time, 0 AS seconds,
                    0::FLOAT AS score, signature, NULL::VARCHAR AS repr
             FROM {pages} WHERE signature IS NOT NULL
             UNION ALL SELECT unnest(link_urls), {Status.LINKED:d}, fetch_time, "interval",
                              unnest(link_scores), NULL, NULL FROM {pages}
             UNION ALL SELECT refresh_to, {Status.LINKED:d}, fetch_time, "interval", 0, NULL,
-                             refresh_repr FROM {pages} WHERE refresh_to IS NOT NULL"""
-        rows = self._sorted(records, then=", status, score, fetch_time")
-        for url, status, time, interval, score, signature, repr_url in rows:
+                             refresh_repr FROM {pages} WHERE refresh_to IS NOT NULL""")
+        rows = self._sql.rows(
+            f"FROM {self._wanted(records)} ORDER BY url, status, score, fetch_time"
+        )
+        for url, status, time, seconds, score, signature, repr_url in rows:
             datum = CrawlDatum(
-                url, status, time, 0, 0, interval, score, signature, repr_url=repr_url
+                url,
+                status,
+                time,
+                interval=seconds,
+                score=score,
+                signature=signature,
+                repr_url=repr_url,
             )
             yield url, layouts.datum_text(datum)
 
     def _parse_data(self, chunks: list[Chunk]) -> Iterator[tuple[str, str]]:
-        for row in self._sorted(self._select(DATA, chunks)):
-            yield row[0], layouts.parse_data_text(ParseData(*row), self._segment.name)
+        for data in self._sql.records(ParseData, self._wanted(self._scan(DATA, chunks)), "url"):
+            yield data.url, layouts.parse_data_text(data, self._segment.name)
 
     def _texts(self, chunks: list[Chunk]) -> Iterator[tuple[str, str]]:
-        for url, _, text in self._sorted(self._select(TEXT, chunks)):
-            yield url, text
+        for row in self._sql.records(ParseText, self._wanted(self._scan(TEXT, chunks)), "url"):
+            yield row.url, row.text
+
+
+def _redirect_target(source: FetchRecord, url: str) -> CrawlDatum:
+    datum = next_hop(source, url)
+    datum.status, datum.fetch_time = Status.LINKED, source.fetch_time
+    datum.protocol_status, datum.protocol_message = source.protocol_status, source.protocol_message
+    return datum
 
 
 def _labelled(part: str, texts: Iterator[tuple[str, str]]) -> Iterator[_Entry]:

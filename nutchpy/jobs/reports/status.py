@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from itertools import starmap
 from pathlib import Path
 
 from nutchpy.jobs.context import Context
@@ -12,7 +11,7 @@ from nutchpy.model.status import ProtocolStatus, Status
 from nutchpy.storage.meta import Round
 from nutchpy.storage.pages import HAS_COPY, INDEXABLE
 from nutchpy.storage.segment import FETCH, GENERATE
-from nutchpy.storage.sqltext import host_sql, listed
+from nutchpy.storage.sqltext import Condition, Relation, host_sql, listed, subquery
 
 TOP = 10
 MOST_SOURCES = 100
@@ -20,7 +19,7 @@ MOST_SOURCES = 100
 _MOVED = listed((Status.DB_REDIR_PERM, Status.DB_REDIR_TEMP))
 _REFUSED = listed((ProtocolStatus.ROBOTS_DENIED, ProtocolStatus.BLOCKED))
 # The last attempt was a request, and it failed.
-_FAILED = (
+_FAILED = Condition(
     f"(status = {Status.DB_GONE:d} OR retries > 0) AND protocol_status NOT IN {_REFUSED}"
     " AND last_fetch_time IS NOT NULL"
 )
@@ -115,53 +114,50 @@ def _status(view: CrawlView, now: int, top: int) -> CrawlStatus:
     )
 
 
-def _commonest(view: CrawlView, query: str, top: int) -> tuple[list[HostCount], int]:
-    """Counts by host of a query's `url` and `reason`, and the number of its rows."""
-    view.sql.keep(
-        "counted",
-        f"""SELECT {host_sql()} AS host, left(reason, 200) AS reason, count(*) AS n, min(url)
-            FROM ({query}) GROUP BY 1, 2""",
-    )
-    rows = view.sql.all(f"FROM counted ORDER BY n DESC, host, reason LIMIT {top}")
-    total = view.sql.value("SELECT coalesce(sum(n), 0) FROM counted")
-    return [HostCount(*row) for row in rows], int(total)
+def _commonest(view: CrawlView, rows: Relation, top: int) -> tuple[list[HostCount], int]:
+    """The commonest pairs of host and `reason` among the rows, and the number of rows."""
+    counted = view.sql.store(f"""
+        SELECT {host_sql()} AS host, left(reason, 200) AS reason, count(*) AS count,
+               min(url) AS example
+        FROM {rows} GROUP BY 1, 2""")
+    order = "count DESC, host, reason"
+    first = subquery(f"FROM {counted} ORDER BY {order} LIMIT {top}")
+    total = view.sql.value(f"SELECT coalesce(sum(count), 0) FROM {counted}")
+    return list(view.sql.records(HostCount, first, order)), int(total)
 
 
-def _errors(db: str) -> str:
-    return f"""
+def _errors(db: Relation) -> Relation:
+    return subquery(f"""
         SELECT url, if({_FAILED}, {_FAILURE}, 'not parsed: ' || parse_error) AS reason FROM {db}
-        WHERE ({_FAILED}) OR ({HAS_COPY} AND parse_error IS NOT NULL)"""
+        WHERE {_FAILED} OR ({HAS_COPY} AND parse_error IS NOT NULL)""")
 
 
-def _drops(view: CrawlView) -> str:
+def _drops(view: CrawlView) -> Relation:
     """Links that never reached the crawldb, and known URLs that the fetcher held back."""
-    db = view.crawldb.scan()
-    return f"""
+    return subquery(f"""
         SELECT url, min(reason) AS reason FROM {view.dropped_links} GROUP BY url
-        UNION ALL
-        SELECT url, reason FROM {db} WHERE reason IS NOT NULL AND NOT coalesce({_FAILED}, false)"""
+        UNION ALL SELECT url, reason FROM {view.crawldb.scan()}
+            WHERE reason IS NOT NULL AND {_FAILED} IS NOT TRUE""")
 
 
 def _broken_links(view: CrawlView) -> Iterator[BrokenLink]:
-    # From the pages themselves: the linkdb may be absent, behind, or without internal links.
     sql, db = view.sql, view.crawldb.scan()
-    sql.keep(
-        "dead",
-        f"""SELECT url, {_FAILURE} AS error, http_code, status = {Status.DB_GONE:d} AS gone, parent
-            FROM {db} WHERE {_FAILED}""",
-    )
+    dead = sql.store(f"""
+        SELECT url, {_FAILURE} AS error, http_code, status = {Status.DB_GONE:d} AS gone, parent
+        FROM {db} WHERE {_FAILED}""")
+    # Links come from the pages: the linkdb may be absent, out of date, or without internal links.
     links = f"""
         SELECT unnest(list_append(outlink_urls, refresh_url)) AS url, page AS source
         FROM (SELECT url AS page, outlink_urls, refresh_url FROM {view.live_data})
         UNION ALL SELECT protocol_message, url FROM {db} WHERE status IN {_MOVED}
-        UNION ALL SELECT url, parent FROM dead
+        UNION ALL SELECT url, parent FROM {dead}
             WHERE parent IN (SELECT url FROM {db} WHERE status IN {_MOVED})"""
-    broken = f"""
-        SELECT url, error, http_code, gone, coalesce(sources, []), coalesce(n, 0)
-        FROM dead LEFT JOIN (
+    broken = sql.store(f"""
+        SELECT url, error, http_code, gone, coalesce(sources, []) AS linked_from,
+               coalesce(n, 0) AS link_count
+        FROM {dead} LEFT JOIN (
             SELECT url, min(source, {MOST_SOURCES}) AS sources, count(*) AS n
-            FROM (SELECT DISTINCT url, source FROM ({links}) SEMI JOIN dead USING (url))
+            FROM (SELECT DISTINCT url, source FROM ({links}) SEMI JOIN {dead} USING (url))
             GROUP BY url
-        ) USING (url)"""
-    sql.keep("broken", broken)
-    return starmap(BrokenLink, sql.rows("FROM broken ORDER BY url"))
+        ) USING (url)""")
+    return sql.records(BrokenLink, broken, "url")

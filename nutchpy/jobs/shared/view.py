@@ -43,7 +43,7 @@ class CrawlView:
 
     @cached_property
     def rounds(self) -> list[Round]:
-        """The most recent ones, oldest first. A segment that `prune` gathered is no round."""
+        """The most recent ones, oldest first. A segment that `prune` made is not a round."""
         found = {row.segment: row for row in self.crawldb.meta.pruned_rounds}
         waiting = {segment.name for segment in self.pending}
         listed = [segment for segment in self.segments if segment.state().lists]
@@ -127,7 +127,7 @@ def read_crawl(ctx: Context, crawl: Path, reader: Callable[[CrawlView], T]) -> T
 def reading(ctx: Context, crawl: Path, reader: Callable[[CrawlView], T]) -> Iterator[T]:
     """Run `reader` without a lock, and again if a writer took away a file that it needed.
 
-    The tables that it keeps in its session can be streamed until the block ends.
+    The tables that it stores in its session can be streamed until the block ends.
     """
 
     def read() -> tuple[T, ExitStack]:

@@ -2,7 +2,7 @@
 
 import glob
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -13,8 +13,8 @@ import duckdb
 
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.nutch2.webpage import open_webpage, webpage_slices
-from nutchpy.jobs.reports.sql.views import Viewed, open_views
+from nutchpy.jobs.nutch2.webpage import webpage_slices, webpage_view
+from nutchpy.jobs.reports.sql.views import StoredCrawl, crawldb_view, open_stored, pages_view
 from nutchpy.model.javatext import java_float
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
@@ -26,6 +26,8 @@ _TABLE_FUNCTIONS = ("generate_series", "json_each", "json_tree", "range", "unnes
 _ONLY_SELECT = "sql is read-only: expected one SELECT, DESCRIBE, SUMMARIZE or SHOW statement"
 # Rows can hold whole pages.
 _BATCH_ROWS = 64
+
+Node = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -40,27 +42,35 @@ class Result:
 
 @contextmanager
 def query(ctx: Context, crawl: Path, statement: str) -> Iterator[Result]:
-    with _session(ctx, crawl) as (sql, _), _blaming_the_query():
-        yield _result(sql, statement, _checked(sql, statement))
+    with _session(ctx, crawl) as (sql, stored):
+        sql.view("crawldb", crawldb_view(stored))
+        sql.view("linkdb", stored.linkdb)
+        sql.view("pages", pages_view(stored))
+        sql.view("webpage", webpage_view(stored))
+        with _blaming_the_query():
+            nodes = _syntax_nodes(sql, statement)
+            _require_allowed_functions(nodes)
+            _require_known_tables(sql, nodes)
+            named = {str(node.get("table_name")).lower() for node in nodes}
+            yield _result(sql, statement, named & set(VIEWS))
 
 
 @contextmanager
 def whole_webpage(ctx: Context, crawl: Path, columns: str = "*") -> Iterator[Result]:
     """Every row, in no order, in memory that does not grow with the crawl."""
-    with _session(ctx, crawl) as (sql, viewed):
-        slices = webpage_slices(sql, viewed)
+    with _session(ctx, crawl) as (sql, stored):
+        slices = webpage_slices(sql, stored)
         results = (_result(sql, f"SELECT {columns} FROM {part}", {"webpage"}) for part in slices)
         first = next(results)
         yield replace(first, rows=(row for part in chain([first], results) for row in part.rows))
 
 
 @contextmanager
-def _session(ctx: Context, crawl: Path) -> Iterator[tuple[Sql, Viewed]]:
+def _session(ctx: Context, crawl: Path) -> Iterator[tuple[Sql, StoredCrawl]]:
+    stored = open_stored(CrawlFolder(crawl))
     with open_sql(sql_budget(ctx.settings)) as sql:
-        viewed = open_views(sql, CrawlFolder(crawl))
-        open_webpage(sql, viewed)
-        _confine(sql, viewed.files)
-        yield sql, viewed
+        _confine(sql, stored.files)
+        yield sql, stored
 
 
 def _result(sql: Sql, statement: str, views: set[str]) -> Result:
@@ -70,7 +80,7 @@ def _result(sql: Sql, statement: str, views: set[str]) -> Result:
     return Result(_distinct(names), kinds, _rows(cursor, kinds), views)
 
 
-def _confine(sql: Sql, files: list[Path]) -> None:
+def _confine(sql: Sql, files: Sequence[Path]) -> None:
     paths = {str(path.absolute()) for path in files}
     allowed = ", ".join(map(quote, paths | set(map(glob.escape, paths))))
     sql.run(f"""
@@ -83,31 +93,50 @@ def _confine(sql: Sql, files: list[Path]) -> None:
         SET lock_configuration = true""")
 
 
-def _checked(sql: Sql, statement: str) -> set[str]:
-    """Refuse all but a plain query. Returns the views that it names."""
+def _syntax_nodes(sql: Sql, statement: str) -> list[Node]:
+    """Every node of the statement's syntax tree. Raises unless it is one plain query."""
     kinds = [parsed.type for parsed in sql.connection.extract_statements(statement)]
     if kinds != [duckdb.StatementType.SELECT]:
         raise InputError(_ONLY_SELECT)
-    nodes: list[dict[str, Any]] = []
-    json.loads(sql.value(f"SELECT json_serialize_sql({quote(statement)})"), object_hook=_to(nodes))
-    if nodes[-1]["error"]:
+    nodes: list[Node] = []
+
+    def note(node: Node) -> Node:
+        nodes.append(node)
+        return node
+
+    tree = json.loads(sql.value(f"SELECT json_serialize_sql({quote(statement)})"), object_hook=note)
+    if tree["error"]:
         raise InputError(_ONLY_SELECT)
+    return nodes
+
+
+def _require_allowed_functions(nodes: list[Node]) -> None:
     for node in nodes:
         if node.get("type") == "TABLE_FUNCTION":
             name = node["function"].get("function_name", "")
             if name.lower() not in _TABLE_FUNCTIONS:
                 raise InputError(f"sql reads only {', '.join(VIEWS)}; {name}() is not allowed")
-    return {str(node.get("table_name")).lower() for node in nodes} & set(VIEWS)
 
 
-def _to(nodes: list[dict[str, Any]]) -> Any:
-    """A hook for `json.loads` that notes each object, the outermost last."""
+def _require_known_tables(sql: Sql, nodes: list[Node]) -> None:
+    """For a misspelt view, DuckDB itself would suggest one of its system tables."""
+    ctes = (cte["key"] for node in nodes if "cte_map" in node for cte in node["cte_map"]["map"])
+    known = {*VIEWS, *map(str.lower, ctes)}
+    for node in nodes:
+        if node.get("type") == "BASE_TABLE" and not node["schema_name"]:
+            name = node["table_name"]
+            try:
+                if name.lower() not in known:
+                    sql.connection.execute(f"DESCRIBE {identifier(name)}")
+            except duckdb.CatalogException:
+                raise InputError(
+                    f"Table with name {name} does not exist! The views are {', '.join(VIEWS)}"
+                ) from None
 
-    def note(node: dict[str, Any]) -> dict[str, Any]:
-        nodes.append(node)
-        return node
 
-    return note
+def identifier(name: str) -> str:
+    """A name in double quotes, as DuckDB and SQLite both take it."""
+    return '"' + name.replace('"', '""') + '"'
 
 
 @contextmanager
@@ -117,11 +146,7 @@ def _blaming_the_query() -> Iterator[None]:
     except (duckdb.IOException, duckdb.OutOfMemoryException):
         raise
     except duckdb.Error as error:
-        cause = " ".join(str(error).partition("\n\n")[0].split())
-        if isinstance(error, duckdb.CatalogException) and "Table with name" in cause:
-            # DuckDB's own guess is usually one of its system tables.
-            cause = f"{cause.partition(' Did you mean')[0]} The views are {', '.join(VIEWS)}"
-        raise InputError(cause) from None
+        raise InputError(" ".join(str(error).partition("\n\n")[0].split())) from None
 
 
 def _distinct(names: tuple[str, ...]) -> list[str]:

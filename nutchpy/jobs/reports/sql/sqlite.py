@@ -8,7 +8,7 @@ from typing import Any
 
 from nutchpy.errors import InputError
 from nutchpy.jobs.reports.sql.cells import as_text
-from nutchpy.jobs.reports.sql.query import Result
+from nutchpy.jobs.reports.sql.query import Result, identifier
 
 
 def write_table(result: Result, path: Path) -> tuple[str, int]:
@@ -43,7 +43,7 @@ def _column(name: str, kind: str) -> str:
         affinity = "REAL"
     else:
         affinity = "BLOB" if kind == "BLOB" else "TEXT"
-    return '"' + name.replace('"', '""') + f'" {affinity}'
+    return f"{identifier(name)} {affinity}"
 
 
 def _stored(value: Any) -> Any:

@@ -1,6 +1,6 @@
-"""The views `crawldb`, `linkdb` and `pages`, and views of the segments to build others on."""
+"""A crawl's stored rows as relations, and the views `crawldb`, `linkdb` and `pages`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,66 +11,77 @@ from nutchpy.storage.linkdb import LinkDb
 from nutchpy.storage.pages import HAS_COPY
 from nutchpy.storage.pending import pending_segments, segments_in
 from nutchpy.storage.schemas import INLINK
-from nutchpy.storage.segment import CONTENT, DATA, FETCH, GENERATE, PARSE, SCHEMAS, TEXT, Segment
-from nutchpy.storage.sql import Sql
-from nutchpy.storage.sqltext import columns, quote, scan
+from nutchpy.storage.segment import DATA, FETCH, GENERATE, PARSE, SCHEMAS, TEXT, Segment
+from nutchpy.storage.sqltext import Relation, columns, quote, scan, subquery
 
 _STATUS_NAME = " ".join(f"WHEN {status:d} THEN '{status.label}'" for status in DB_STATUSES)
 
-# Merging or importing can put one fetch in several segments. The last that has parsed it counts.
-_HOLDERS = f"""
-    SELECT url, fetch_time, coalesce(max(_segment) FILTER (is_parsed), max(_segment)) AS _segment
-    FROM (SELECT url, fetch_time, _segment, false AS is_parsed FROM stored.{FETCH}
-          UNION ALL SELECT url, fetch_time, _segment, true FROM stored.{DATA})
-    GROUP BY ALL"""
-
-_PAGES = f"""
-    SELECT url, db.host, d.title, t.text, d.content_type, d.content_length, fetch_time, db.score,
-           db.signature, _segment AS segment, d.metadata, d.outlink_urls, d.outlink_anchors,
-           d.truncated, db.noindex, db.duplicate_of, db.parse_error
-    FROM stored.{TEXT} t
-    JOIN stored.holders USING (url, fetch_time, _segment)
-    JOIN (SELECT * REPLACE (copy_time AS fetch_time) FROM crawldb WHERE {HAS_COPY}) db
-        USING (url, fetch_time)
-    JOIN stored.{DATA} d USING (url, fetch_time, _segment)"""
-
 
 @dataclass(frozen=True)
-class Viewed:
-    """What the views were made from."""
+class StoredCrawl:
+    """A crawl folder at one moment."""
 
-    crawl: CrawlFolder
-    segments: list[Segment]
-    pending: list[Segment]
-    files: list[Path]
+    folder: CrawlFolder
+    segments: Sequence[Segment]
+    pending: Sequence[Segment]
+    crawldb: Relation
+    linkdb: Relation
+    # The rows of each part folder, with the segment's name in `_segment`.
+    parts: Mapping[str, Relation]
+    files: Sequence[Path]  # all that these relations read
+
+    @property
+    def holders(self) -> Relation:
+        """The `_segment` that holds each fetch, by `url` and `fetch_time`.
+
+        Merging or importing can put one fetch in several. The last that has parsed it counts.
+        """
+        return subquery(f"""
+            SELECT url, fetch_time,
+                   coalesce(max(_segment) FILTER (is_parsed), max(_segment)) AS _segment
+            FROM (SELECT url, fetch_time, _segment, false AS is_parsed FROM {self.parts[FETCH]}
+                  UNION ALL SELECT url, fetch_time, _segment, true FROM {self.parts[DATA]})
+            GROUP BY ALL""")
 
 
-def open_views(sql: Sql, crawl: CrawlFolder) -> Viewed:
-    """The schema `stored` gets a view of each part, whose column `_segment` names the segment."""
-    snapshot, linkdb = CrawlDb(crawl.crawldb).snapshot(), LinkDb(crawl.linkdb)
+def open_stored(folder: CrawlFolder) -> StoredCrawl:
+    crawldb, linkdb = CrawlDb(folder.crawldb).snapshot(), LinkDb(folder.linkdb)
     links = linkdb.snapshot().files if linkdb.exists() else []
-    segments = segments_in(crawl.segments)
+    segments = segments_in(folder.segments)
     names = {segment.name for segment in segments}
-    waiting = pending_segments(crawl.crawldb, snapshot.meta, crawl.segments)
+    waiting = pending_segments(folder.crawldb, crawldb.meta, folder.segments)
     pending = [segment for segment in waiting if segment.name in names]
-    files = [*snapshot.files, *links]
-    sql.run("CREATE SCHEMA stored")
-    for part in (GENERATE, PARSE):  # once applied, these say nothing that the crawldb does not
-        files += _view_part(sql, part, pending)
-    for part in (FETCH, CONTENT, DATA, TEXT):
-        files += _view_part(sql, part, segments)
-    named = f"CASE status {_STATUS_NAME} END AS status_name"
-    sql.view("crawldb", f"(SELECT *, {named} FROM {snapshot.scan()})")
-    sql.view("linkdb", f"(SELECT {columns(INLINK)} FROM {scan(links, INLINK)})")
-    sql.view("stored.holders", f"({_HOLDERS})")
-    sql.view("pages", f"({_PAGES})")
-    return Viewed(crawl, segments, pending, files)
+    parts, files = {}, [*crawldb.files, *links]
+    for part in SCHEMAS:
+        # Once a segment is applied, these two parts say nothing that the crawldb does not.
+        wanted = pending if part in (GENERATE, PARSE) else segments
+        owners = {path: segment.name for segment in wanted for path in segment.files(part)}
+        parts[part] = scan_with_segment(part, owners)
+        files += owners
+    return StoredCrawl(folder, segments, pending, crawldb.scan(), scan(links, INLINK), parts, files)
 
 
-def _view_part(sql: Sql, part: str, segments: Sequence[Segment]) -> list[Path]:
-    owners = {path: segment.name for segment in segments for path in segment.files(part)}
+def scan_with_segment(part: str, owners: Mapping[Path, str]) -> Relation:
+    """The rows of a part's files. `owners` gives each file's segment, for the column `_segment`."""
     names = f"([{', '.join(map(quote, owners.values()))}]::VARCHAR[])"
-    source = scan(owners, SCHEMAS[part], numbered=True)
-    selected = f"{columns(SCHEMAS[part])}, {names}[file_index::INTEGER + 1] AS _segment"
-    sql.view(f"stored.{part}", f"(SELECT {selected} FROM {source})")
-    return list(owners)
+    return subquery(f"""
+        SELECT {columns(SCHEMAS[part])}, {names}[file_index::INTEGER + 1] AS _segment
+        FROM {scan(owners, SCHEMAS[part], numbered=True)}""")
+
+
+def crawldb_view(stored: StoredCrawl) -> Relation:
+    return subquery(
+        f"SELECT *, CASE status {_STATUS_NAME} END AS status_name FROM {stored.crawldb}"
+    )
+
+
+def pages_view(stored: StoredCrawl) -> Relation:
+    return subquery(f"""
+        SELECT url, db.host, d.title, t.text, d.content_type, d.content_length, fetch_time,
+               db.score, db.signature, _segment AS segment, d.metadata, d.outlink_urls,
+               d.outlink_anchors, d.truncated, db.noindex, db.duplicate_of, db.parse_error
+        FROM {stored.parts[TEXT]} t
+        JOIN {stored.holders} USING (url, fetch_time, _segment)
+        JOIN (SELECT * REPLACE (copy_time AS fetch_time) FROM {stored.crawldb.where(HAS_COPY)}) db
+            USING (url, fetch_time)
+        JOIN {stored.parts[DATA]} d USING (url, fetch_time, _segment)""")
