@@ -21,7 +21,7 @@ _BATCH_ROWS = 32
 
 
 def segments_at(path: Path) -> list[Segment]:
-    """Those in a folder, or the one that it is."""
+    """`path` is a segment, or a folder of segments."""
     paths = [path] if Segment(path).exists() else [found.path for found in list_segments(path)]
     if not paths:
         raise InputError(f"{path}: holds no segments")
@@ -36,7 +36,7 @@ def stored_chunks(segment: Segment) -> list[Chunk]:
 
 
 def read_bodies(segment: Segment, chunk: Chunk) -> Iterator[tuple[FetchRecord, Content]]:
-    """Those of successes and redirects; no others are stored."""
+    """Only successes and redirects have a stored body."""
     records = read_records(segment.file(FETCH, chunk), FetchRecord)
     fetched = {(record.url, record.fetch_time): record for record in records}
     path = segment.file(CONTENT, chunk)

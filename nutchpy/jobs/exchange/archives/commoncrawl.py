@@ -18,14 +18,14 @@ from nutchpy.config.settings import Settings
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.exchange.archives import names
 from nutchpy.jobs.exchange.archives.bodies import TypeFilter
-from nutchpy.jobs.exchange.archives.files import make_folder, write_file
+from nutchpy.jobs.exchange.archives.files import write_file
 from nutchpy.jobs.exchange.archives.warc import decoded_headers, page_record, write_warcs
+from nutchpy.jobs.exchange.outfolder import adding_files, make_folder
 from nutchpy.model.content import Content, Headers, header
 from nutchpy.model.datum import SECOND, FetchRecord
 from nutchpy.model.urls import host_of
 from nutchpy.plugins.parsers.decoding import Decoder
 from nutchpy.plugins.protocols.http.body import ACCEPT_ENCODING
-from nutchpy.storage.files import replacing
 from nutchpy.storage.linkdb import LinkDb
 from nutchpy.storage.segment import NAME_FORMAT, Segment
 from nutchpy.storage.sql import open_sql, sql_budget
@@ -52,27 +52,29 @@ def dump_common_crawl(
 ) -> None:
     if layout.linkdb:
         LinkDb(layout.linkdb).require()
-    make_folder(out)
-    pages, stem = types.pages(segments), time.strftime(NAME_FORMAT)
+    pages = types.pages(segments)
     if layout.warc:
         records = (page_record(fetched, content) for fetched, content in pages)
-        write_warcs(
-            records, _unused(out, stem, ".warc.gz" if layout.gzip else ".warc"), layout.warc_size
-        )
+        with adding_files(out) as draft:
+            unused = _unused_names(out, ".warc.gz" if layout.gzip else ".warc")
+            write_warcs(records, (draft / name for name in unused), layout.warc_size)
     elif layout.gzip:
-        _write_tar(next(_unused(out, stem, ".tar.gz")), _documents(ctx, pages, layout))
+        with adding_files(out) as draft:
+            _write_tar(draft / next(_unused_names(out, ".tar.gz")), _documents(ctx, pages, layout))
     else:
-        for name, document in _documents(ctx, pages, layout):
-            write_file(out / name, document)
+        make_folder(out)
+        for path, document in _documents(ctx, pages, layout):
+            write_file(out / path, document)
 
 
-def _unused(out: Path, stem: str, ending: str) -> Iterator[Path]:
-    paths = (out / f"{stem}-{number:05}{ending}" for number in count())
-    return (path for path in paths if not path.exists())
+def _unused_names(out: Path, ending: str) -> Iterator[str]:
+    stem = time.strftime(NAME_FORMAT)
+    numbered = (f"{stem}-{number:05}{ending}" for number in count())
+    return (name for name in numbered if not (out / name).exists())
 
 
 def _write_tar(path: Path, documents: Iterable[tuple[Path, bytes]]) -> None:
-    with replacing(path) as draft, tarfile.open(draft, "w:gz", compresslevel=6) as archive:
+    with tarfile.open(path, "w:gz", compresslevel=6) as archive:
         for name, document in documents:
             member = tarfile.TarInfo(str(name))
             member.size, member.mtime = len(document), int(time.time())

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from nutchpy.errors import InputError
 from nutchpy.jobs.exchange.archives.bodies import TypeFilter
+from nutchpy.jobs.exchange.outfolder import make_folder
 from nutchpy.jobs.shared.outputs import write_text
 from nutchpy.storage.segment import Segment
 
@@ -26,12 +26,6 @@ def dump_files(
 
     for segment in segments:
         write_text(out / f"{segment.name}_filenameToUrl.json", written(segment))
-
-
-def make_folder(path: Path) -> None:
-    if path.exists() and not path.is_dir():
-        raise InputError(f"{path}: not a folder")
-    path.mkdir(parents=True, exist_ok=True)
 
 
 def write_file(path: Path, content: bytes) -> None:

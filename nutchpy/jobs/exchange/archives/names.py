@@ -1,4 +1,4 @@
-"""Nutch's file names for URLs. Whatever the URL, each is a short path that leads only downward."""
+"""Nutch's file names for URLs. Each is a short path that cannot leave the output folder."""
 
 import hashlib
 import re
@@ -21,9 +21,9 @@ def split_name(url: str) -> tuple[str, str]:
     path = _BEFORE_PATH.sub("", url.partition("?")[0])
     name = safe(path.rpartition("/")[2])
     base, dot, extension = name.rpartition(".")
-    return (base if dot else name)[:_LONGEST_BASE], (
-        dot and extension[:_LONGEST_EXTENSION]
-    ) or "html"
+    if not dot:
+        base, extension = name, ""
+    return base[:_LONGEST_BASE], extension[:_LONGEST_EXTENSION] or "html"
 
 
 def safe(text: str) -> str:

@@ -98,7 +98,7 @@ def page_record(fetched: FetchRecord, content: Content) -> Any:
 
 
 def decoded_headers(content: Content) -> Headers:
-    """The headers in their order, made true of the body as it is stored."""
+    """The headers in their order, corrected to describe the decoded body that is stored."""
     length, headers = str(len(content.body)), []
     for name, value in content.headers:
         is_coding = name.lower() in ("content-encoding", "transfer-encoding")

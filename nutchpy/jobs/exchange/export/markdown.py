@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.engine.batches import map_batches
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.exchange.export.rows import as_json, row_of
+from nutchpy.jobs.exchange.outfolder import draft_inside
 from nutchpy.plugins.parsers import media
 from nutchpy.plugins.parsers.decoding import Decoder
 from nutchpy.plugins.parsers.html.markdown import page_as_markdown, text_as_markdown
@@ -24,7 +24,7 @@ _NAME_BYTES = 120
 
 
 def file_name(url: str) -> str:
-    """Words from the URL, which cannot spell a path, and a hash that keeps like URLs apart."""
+    """The URL's words, without slashes or dots, and a hash that keeps similar URLs apart."""
     words = "-".join(re.findall(r"[^\W_]+", unquote(url.partition(":")[2])))
     short = words.encode()[:_NAME_BYTES].decode(errors="ignore")
     return f"{short or 'page'}-{hashlib.sha256(url.encode()).hexdigest()[:16]}.md"
@@ -32,9 +32,7 @@ def file_name(url: str) -> str:
 
 def write_markdown(ctx: Context, folder: Path, batches: Sequence[PageBatch]) -> None:
     """Replace the pages of an earlier export, and leave the folder's other files alone."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".export-", dir=folder.absolute()) as name:
-        draft = Path(name)
+    with draft_inside(folder) as draft:
         written = map_batches(ctx.engine, partial(_write_batch, ctx.settings, draft), batches)
         for done, _ in enumerate(written, 1):
             ctx.progress("exporting", done, len(batches))
@@ -60,7 +58,7 @@ def _write_batch(settings: Settings, folder: Path, batch: PageBatch) -> None:
 
 
 def _front_matter(page: Page) -> str:
-    """JSON values are YAML too. Escaping `<` keeps them text where front matter is not known."""
+    """JSON values are YAML too. `<` is escaped for viewers that take front matter for HTML."""
     row = row_of(page)
     lines = (f"{key}: {as_json(row[key])}\n" for key in _FRONT_MATTER if row[key])
     return "".join(lines).replace("<", "\\u003c")

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from more_itertools import constrained_batches
 
 from nutchpy.jobs.shared.outputs import write_text
 from nutchpy.model.cells import inert
@@ -83,17 +84,12 @@ def write_csv(path: Path, rows: Iterable[Row], field_names: Sequence[str]) -> No
 
 
 def write_parquet(path: Path, rows: Iterable[Row]) -> None:
+    groups = constrained_batches(
+        rows, _ROW_GROUP_CHARACTERS, _ROW_GROUP_ROWS, lambda row: len(row["text"]), strict=False
+    )
     with pq.ParquetWriter(path, _SCHEMA, compression="zstd") as writer:
-        group: list[Row] = []
-        characters = 0
-        for row in rows:
-            group.append(row)
-            characters += len(row["text"])
-            if characters > _ROW_GROUP_CHARACTERS or len(group) == _ROW_GROUP_ROWS:
-                writer.write_table(pa.Table.from_pylist(group, _SCHEMA))
-                group, characters = [], 0
-        if group:
-            writer.write_table(pa.Table.from_pylist(group, _SCHEMA))
+        for group in groups:
+            writer.write_table(pa.Table.from_pylist(list(group), _SCHEMA))
 
 
 def _cell(value: object) -> str:

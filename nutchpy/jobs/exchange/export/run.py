@@ -9,7 +9,7 @@ from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.exchange.export import rows
 from nutchpy.storage import schemas
-from nutchpy.storage.crawldb import DATUM_COLUMNS, CrawlDb
+from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.files import replacing
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.pages import HAS_COPY, INDEXABLE, PageBatch, plan_pages
@@ -49,10 +49,9 @@ def _plan(sql: Sql, db: Snapshot, folder: CrawlFolder) -> tuple[Counter[str], li
     left_out = sql.all(f"""
         SELECT CASE WHEN parse_error IS NOT NULL THEN 'skipped_unparsed'
                     WHEN noindex THEN 'skipped_noindex' ELSE 'skipped_duplicate' END, count(*)
-        FROM {db.scan()} WHERE {HAS_COPY} AND NOT ({INDEXABLE}) GROUP BY 1""")
+        FROM {db.scan()} WHERE {HAS_COPY} AND NOT {INDEXABLE} GROUP BY 1""")
     segments = list_segments(folder.segments) if folder.segments.exists() else []
-    wanted = f"SELECT {DATUM_COLUMNS} FROM {db.scan()} WHERE {INDEXABLE}"
-    batches, lost = plan_pages(sql, wanted, segments)
+    batches, lost = plan_pages(sql, db.scan().where(INDEXABLE), segments)
     counts = Counter({"exported": sum(batch.count for batch in batches), **dict(left_out)})
     if lost:
         log.warning("%d pages are not exported: the segments that held them are gone", lost)

@@ -9,7 +9,7 @@ from nutchpy.config.options.db import MAX_INTERVAL
 from nutchpy.config.setting import parse_number
 from nutchpy.config.textfile import UNDECODABLE
 from nutchpy.jobs.exchange.importing.dates import parse_date
-from nutchpy.jobs.exchange.importing.dumps import Fields
+from nutchpy.jobs.exchange.importing.dumps import DumpRecord
 from nutchpy.jobs.exchange.importing.tally import Tally
 from nutchpy.model.datum import DAY, SECOND, CrawlDatum
 from nutchpy.model.javatext import float32
@@ -36,7 +36,7 @@ _COLUMNS = {
 }
 
 
-def to_datum(fields: Fields, place: str, now: int, tally: Tally) -> CrawlDatum:
+def to_datum(fields: DumpRecord, place: str, now: int, tally: Tally) -> CrawlDatum:
     """Raises ValueError, naming the field."""
     fetch_time, doubt = _read("fetch time", fields.fetch_time, parse_date)
     datum = CrawlDatum(

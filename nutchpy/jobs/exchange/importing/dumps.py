@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -51,8 +52,15 @@ Lines = Iterator[tuple[int, str]]
 CellReader = Callable[[str], list[str]]
 
 
+class Layout(Enum):
+    TEXT = auto()
+    CSV = auto()
+    JSON = auto()
+    EMPTY = auto()
+
+
 @dataclass(slots=True)
-class Fields:
+class DumpRecord:
     url: str
     status: str
     fetch_time: str
@@ -70,13 +78,14 @@ class DumpFile:
     keys: Sequence[str]  # metadata keys that the user named
     tally: Tally
 
-    def records(self, layout: str) -> Iterator[tuple[str, Fields]]:
+    def records(self, layout: Layout) -> Iterator[tuple[str, DumpRecord]]:
         """Each record with its place. One that cannot be read goes to the tally."""
-        return {"text": self._text, "csv": self._csv, "json": self._json}[layout]()
+        readers = {Layout.TEXT: self._text, Layout.CSV: self._csv, Layout.JSON: self._json}
+        return iter(()) if layout is Layout.EMPTY else readers[layout]()
 
     def _each(
         self, starts: Callable[[str, list[str]], object], read: Callable[[list[str], str], Any]
-    ) -> Iterator[tuple[str, Fields]]:
+    ) -> Iterator[tuple[str, DumpRecord]]:
         has_begun = False
         for number, lines in _grouped(_lines(self.path), starts):
             # What stands above the first URL is a header or a title.
@@ -89,11 +98,11 @@ class DumpFile:
                 if has_begun:
                     self.tally.reject(place, error)
 
-    def _text(self) -> Iterator[tuple[str, Fields]]:
+    def _text(self) -> Iterator[tuple[str, DumpRecord]]:
         lines = (line for _, line in _lines(self.path) if line.startswith("Metadata: "))
         run_on = RunOnMetadata(self.keys, (line.removeprefix("Metadata: ") for line in lines))
 
-        def read(lines: list[str], place: str) -> Iterator[Fields]:
+        def read(lines: list[str], place: str) -> Iterator[DumpRecord]:
             if lines[0].endswith(" "):  # padded by a terminal or an editor
                 lines = [line.rstrip(" ") for line in lines]
             fields, (first, *more) = _text_fields(lines)
@@ -113,14 +122,14 @@ class DumpFile:
 
         return self._each(starts, read)
 
-    def _csv(self) -> Iterator[tuple[str, Fields]]:
+    def _csv(self) -> Iterator[tuple[str, DumpRecord]]:
         def starts(line: str, record: list[str]) -> object:
             is_open = record and record[0].count('"') % 2 and not record[-1].endswith('|||"')
             return not is_open or _CSV_START.match(line)
 
         cells_of: CellReader = _nutch_cells
 
-        def read(lines: list[str], place: str) -> Iterator[Fields]:
+        def read(lines: list[str], place: str) -> Iterator[DumpRecord]:
             nonlocal cells_of
             row = "\n".join(lines).strip(" ")
             if header := _CSV_HEADER.match(row):
@@ -130,24 +139,24 @@ class DumpFile:
 
         return self._each(starts, read)
 
-    def _json(self) -> Iterator[tuple[str, Fields]]:
+    def _json(self) -> Iterator[tuple[str, DumpRecord]]:
         def starts(line: str, record: list[str]) -> object:
             return _JSON_START.match(line) or (record and record[0].endswith("}"))
 
         return self._each(starts, lambda lines, place: _json_fields("\n".join(lines)))
 
 
-def layout_of(path: Path) -> str | None:
-    """`text`, `csv` or `json`, by the first line that looks like one; `empty` for no records."""
+def layout_of(path: Path) -> Layout | None:
+    """Decided by the first line that looks like a record or a header. None if no line does."""
     head = "".join(islice(read_blocks(path, _HEAD_CHARACTERS), 2))
     for line in head.split("\n"):
         if _JSON_START.match(line) and "statusCode" in head:
-            return "json"
+            return Layout.JSON
         if "Version: " in line and _TEXT_START.match(line[:10_000]):
-            return "text"
+            return Layout.TEXT
         if _CSV_HEADER.match(line) or _CSV_START.match(line):
-            return "csv"
-    return None if head.strip() else "empty"
+            return Layout.CSV
+    return None if head.strip() else Layout.EMPTY
 
 
 def _lines(path: Path) -> Lines:
@@ -186,7 +195,7 @@ def _trimmed(record: list[str]) -> list[str]:
     return record
 
 
-def _text_fields(lines: list[str]) -> tuple[Fields, list[str]]:
+def _text_fields(lines: list[str]) -> tuple[DumpRecord, list[str]]:
     """Also the lines of the metadata, which is left for the caller."""
     if not (start := _TEXT_START.match(lines[0][:10_000])):
         raise ValueError("expected a URL, a tab and `Version: 7`")
@@ -201,7 +210,7 @@ def _text_fields(lines: list[str]) -> tuple[Fields, list[str]]:
         raise ValueError(f"the record has no `{missing}:` line")
     if metadata is None:
         raise ValueError("the record has no `Metadata:` line")
-    fields = Fields(start["url"], *(found[label] for label in _TEXT_LABELS))  # type: ignore[arg-type]
+    fields = DumpRecord(start["url"], *(found[label] for label in _TEXT_LABELS))  # type: ignore[arg-type]
     fields.status = fields.status.partition(" ")[0]
     fields.interval = fields.interval.partition(" seconds")[0]
     return fields, metadata
@@ -231,11 +240,11 @@ def _nutch_cells(row: str) -> list[str]:
     return cells
 
 
-def _csv_fields(cells: list[str], keys: Sequence[str]) -> Fields:
+def _csv_fields(cells: list[str], keys: Sequence[str]) -> DumpRecord:
     url, status, _, fetched, modified, retries, interval, _, score, signature, *rest = cells
     cell = rest[0] if rest else ""
     metadata = split_cell(cell[1:] if inert(cell[1:]) == cell else cell, keys)
-    return Fields(
+    return DumpRecord(
         url.strip(), status, fetched, modified, retries, interval, score, signature, metadata
     )
 
@@ -253,7 +262,7 @@ def _cells(row: str, separator: str) -> list[str]:
     return [match[1], *match[2].replace('"', "").split(separator), match[3] or ""]
 
 
-def _json_fields(text: str) -> Iterator[Fields]:
+def _json_fields(text: str) -> Iterator[DumpRecord]:
     position = 0
     while (gap := _JSON_GAP.match(text, position)) and gap.end() < len(text):
         try:
@@ -266,7 +275,7 @@ def _json_fields(text: str) -> Iterator[Fields]:
             raise ValueError(f"the record has no {missing}")
         if not isinstance(metadata := record.get("metadata") or {}, dict):
             raise ValueError("metadata: expected an object")
-        fields = Fields(*(_as_text(record[key]) for key in _JSON_KEYS))  # type: ignore[arg-type]
+        fields = DumpRecord(*(_as_text(record[key]) for key in _JSON_KEYS))  # type: ignore[arg-type]
         fields.metadata = {_as_text(key): _as_text(value) for key, value in metadata.items()}
         yield fields
 

@@ -1,4 +1,4 @@
-"""Add dumps and WARC files to a crawl, all at once or not at all."""
+"""Add dumps and WARC files to a crawl. An import that was killed can simply be run again."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,20 +11,20 @@ from nutchpy.fetching.addresses import PrivateNetworks
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.exchange.importing.captures import is_warc, read_captures
 from nutchpy.jobs.exchange.importing.datums import to_datum
-from nutchpy.jobs.exchange.importing.dumps import DumpFile, layout_of
-from nutchpy.jobs.exchange.importing.segment import SegmentBuilder
+from nutchpy.jobs.exchange.importing.dumps import DumpFile, Layout, layout_of
+from nutchpy.jobs.exchange.importing.segment import SegmentBuilder, pending_twin
 from nutchpy.jobs.exchange.importing.tally import BAD, Tally
-from nutchpy.jobs.exchange.importing.trust import trusted_sql
+from nutchpy.jobs.exchange.importing.trust import trust_condition
+from nutchpy.model.datum import CrawlDatum
 from nutchpy.plugins.protocols.http.body import effective_limit
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.records import Staging
 from nutchpy.storage.run import crawl_lock
-from nutchpy.storage.schemas import DATUM
 from nutchpy.storage.segment import drafting
+from nutchpy.storage.sqltext import Relation, subquery
 from nutchpy.storage.table import Transaction
 
-_WARC = "warc"
 _HOW = (
     "expected a WARC file, or what `nutch readdb CRAWLDB -dump OUT -format json` "
     "(or normal, or csv) writes, uncompressed"
@@ -41,11 +41,11 @@ def import_files(
     ctx: Context, folder: Path, paths: Sequence[Path], keys: Sequence[str] = ()
 ) -> Imported:
     """`paths` are files, or folders of them. `keys` are metadata keys to look for in dumps."""
-    kinds = {file: _kind(file) for path in paths for file in _files(path)}
+    files = dict.fromkeys(file for path in paths for file in _files(path))
+    warcs = [file for file in files if is_warc(file)]
+    dumps = {file: _layout(file) for file in files if file not in warcs}
     crawl, tally = CrawlFolder(folder), Tally()
     limit = effective_limit(ctx.settings[CONTENT_LIMIT])
-    dumps = {file: kind for file, kind in kinds.items() if kind not in (_WARC, "empty")}
-    warcs = [file for file, kind in kinds.items() if kind == _WARC]
     with crawl_lock(folder, create=True), drafting(crawl.segments) as drafts:
         with CrawlDb(crawl.crawldb).writing(ctx.settings, ctx.engine, create=True) as update:
             _add_dumps(ctx, update, dumps, keys, tally)
@@ -54,39 +54,40 @@ def import_files(
             if not draft and not tally.counts["dump_records"]:
                 bad = f" ({tally.counts[BAD]} bad records)" if tally.counts[BAD] else ""
                 raise InputError(f"{', '.join(map(str, paths))}: nothing to import{bad}")
-            name = drafts.next_name(ctx.now(), update.meta.last_segment)
-            if draft:
-                update.meta.last_segment = name
-            rows = update.rows
-            tally.counts["new_urls"] = rows - update.before.rows
-        return Imported(+tally.counts, drafts.publish(draft, name).path if draft else None)
+            tally.counts["new_urls"] = update.rows - update.before.rows
+            segment = pending_twin(draft, crawl, update.meta) if draft else None
+            if draft and not segment:
+                update.meta.last_segment = drafts.next_name(ctx.now(), update.meta.last_segment)
+        if draft and not segment:
+            segment = drafts.publish(draft, update.meta.last_segment)
+    return Imported(+tally.counts, segment.path if segment else None)
 
 
 def _files(path: Path) -> Iterator[Path]:
     """Hadoop's markers and checksums start with `_` or `.`."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if not path.is_dir():
+    if path.is_file():
         yield path
+    elif not path.is_dir():
+        raise InputError(f"{path}: not a regular file; save its content in one first")
     elif (path / "current").is_dir() or any(path.glob("part-*/data")):
         raise InputError(f"{path}: this is a crawldb itself; {_HOW}")
     else:
         yield from sorted(file for file in path.glob("[!._]*") if file.is_file())
 
 
-def _kind(path: Path) -> str:
-    if not path.is_file():
-        raise InputError(f"{path}: not a regular file; save its content in one first")
-    if kind := _WARC if is_warc(path) else layout_of(path):
-        return kind
+def _layout(path: Path) -> Layout:
+    if layout := layout_of(path):
+        return layout
     raise InputError(f"{path}: {_HOW}")
 
 
 def _add_dumps(
-    ctx: Context, update: Transaction, dumps: dict[Path, str], keys: Sequence[str], tally: Tally
+    ctx: Context, update: Transaction, dumps: dict[Path, Layout], keys: Sequence[str], tally: Tally
 ) -> None:
     sql, now = update.sql, ctx.now()
-    staging = Staging(sql.scratch / "dumped", DATUM)
+    staging = Staging(sql.scratch_path(), CrawlDatum)
     for path, layout in dumps.items():
         for place, record in DumpFile(path, keys, tally).records(layout):
             try:
@@ -97,13 +98,19 @@ def _add_dumps(
     if not staging.count:
         return
     records = staging.finish()
-    trusted = trusted_sql(sql, records, PrivateNetworks(ctx.settings))
-    update.merge(f"SELECT * REPLACE ({trusted} AS trusted) FROM {records}", _MERGE)
+    trusted = trust_condition(sql, records, PrivateNetworks(ctx.settings))
+    update.rewrite(_merged, subquery(f"SELECT * REPLACE ({trusted} AS trusted) FROM {records}"))
 
 
 # What a dump can say. The rest, such as where the stored copy lies, stays as the crawl has it.
 _DUMPED = (
-    *DATUM.names[: DATUM.names.index("metadata")],
+    "status",
+    "fetch_time",
+    "modified_time",
+    "retries",
+    "interval",
+    "score",
+    "signature",
     "protocol_status",
     "protocol_message",
     "http_code",
@@ -115,21 +122,25 @@ _OPTIONAL = ("fixed_interval", "repr_url", "depth", "max_depth", "content_type")
 _IS_NEWER = """coalesce(new.last_fetch_time, -1) // 1000 > coalesce(old.last_fetch_time, -1) // 1000
     OR (old.last_fetch_time IS NULL AND old.last_segment IS NULL)"""
 _REVISED = {
-    **{name: f'if({_IS_NEWER}, new."{name}", old."{name}")' for name in _DUMPED[1:]},
+    **{name: f'if({_IS_NEWER}, new."{name}", old."{name}")' for name in _DUMPED},
     **{name: f"coalesce(old.{name}, new.{name})" for name in _OPTIONAL},
     "metadata": f"""if({_IS_NEWER}, map_concat(old.metadata, new.metadata),
                        map_concat(new.metadata, old.metadata))""",
     "trusted": "old.trusted OR new.trusted",
-    # A copy of other content than the dump's must be fetched in full when it is next due.
+    # If the dump saw other content than the stored copy, the next fetch must not be conditional.
     "parse_rules": f"if(({_IS_NEWER}) AND new.signature IS DISTINCT FROM old.signature, NULL, "
     "old.parse_rules)",
 }
-_MERGE = f"""
-    WITH new AS (
-        FROM changes QUALIFY row_number() OVER (
-            PARTITION BY url ORDER BY last_fetch_time DESC NULLS LAST, fetch_time DESC) = 1)
-    FROM old ANTI JOIN new USING (url)
-    UNION ALL BY NAME FROM new ANTI JOIN old USING (url)
-    UNION ALL BY NAME
-    SELECT old.* REPLACE ({", ".join(f'{sql} AS "{name}"' for name, sql in _REVISED.items())})
-    FROM old JOIN new ON old.url = new.url"""
+
+
+def _merged(known: Relation, dumped: Relation) -> str:
+    revised = ", ".join(f'{sql} AS "{name}"' for name, sql in _REVISED.items())
+    return f"""
+        WITH new AS (
+            FROM {dumped} QUALIFY row_number() OVER (
+                PARTITION BY url
+                ORDER BY last_fetch_time DESC NULLS LAST, fetch_time DESC, score DESC) = 1)
+        FROM {known} ANTI JOIN new USING (url)
+        UNION ALL BY NAME FROM new ANTI JOIN {known} USING (url)
+        UNION ALL BY NAME
+        SELECT old.* REPLACE ({revised}) FROM {known} old JOIN new ON old.url = new.url"""

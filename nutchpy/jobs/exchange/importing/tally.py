@@ -13,7 +13,7 @@ _MOST_WARNINGS = 100
 @dataclass
 class Tally:
     counts: Counter[str] = field(default_factory=Counter)
-    _said: set[str] = field(default_factory=set)
+    _warned: set[str] = field(default_factory=set)
 
     def reject(self, place: str, cause: object) -> None:
         self.counts[BAD] += 1
@@ -23,8 +23,8 @@ class Tally:
             log.warning("further bad records are only counted")
 
     def doubt(self, kind: str, place: str, message: str) -> None:
-        """Count a record that goes in, though part of it is a guess. Each kind warns once."""
+        """Count a record that is imported though part of it is a guess. Each kind warns once."""
         self.counts[kind] += 1
-        if kind not in self._said:
-            self._said.add(kind)
+        if kind not in self._warned:
+            self._warned.add(kind)
             log.warning("%s: %s", place, message)

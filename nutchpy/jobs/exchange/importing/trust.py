@@ -6,7 +6,7 @@ from nutchpy.fetching.addresses import PrivateNetworks
 from nutchpy.model.status import LIVE, Status
 from nutchpy.model.urls import is_ip_literal, suffix_of
 from nutchpy.storage.sql import Sql
-from nutchpy.storage.sqltext import host_sql, listed
+from nutchpy.storage.sqltext import ALWAYS, Condition, Relation, host_sql, listed
 
 _ANSWERED = listed((*LIVE, Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM))
 
@@ -20,15 +20,13 @@ def looks_private(host: str, private: PrivateNetworks) -> bool:
     return not suffix_of(host)
 
 
-def trusted_sql(sql: Sql, records: str, private: PrivateNetworks) -> str:
-    """A condition on the rows of a dump.
+def trust_condition(sql: Sql, records: Relation, private: PrivateNetworks) -> Condition:
+    """Which of a dump's records are trusted.
 
     If only private hosts have answered, no public page can have supplied a link, so all are
     trusted. Otherwise only the hosts that have answered are.
     """
-    hosts = f"SELECT {host_sql()} AS host, bool_or(status IN {_ANSWERED}) AS answered"
-    sql.keep("hosts", f"{hosts} FROM {records} GROUP BY 1")
-    answered = sql.rows("SELECT host FROM hosts WHERE answered")
-    if all(looks_private(host, private) for (host,) in answered):
-        return "true"
-    return f"{host_sql()} IN (SELECT host FROM hosts WHERE answered)"
+    answered = sql.store(f"SELECT DISTINCT {host_sql()} FROM {records} WHERE status IN {_ANSWERED}")
+    if all(looks_private(host, private) for (host,) in sql.rows(f"FROM {answered}")):
+        return ALWAYS
+    return Condition(f"{host_sql()} IN (FROM {answered})")
