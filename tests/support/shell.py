@@ -1,12 +1,15 @@
-"""Runs the real command in a folder of its own, as a user would."""
+"""Runs commands in a folder of their own, as a user would."""
 
 import json
 import os
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 from xml.sax.saxutils import escape
+
+from tests.support.in_process import run_in_process
 
 # Tests may reach loopback and nothing else.
 LOOPBACK_ONLY = "+^https?://127\\.\\d+\\.\\d+\\.\\d+[:/]\n-.\n"
@@ -18,7 +21,7 @@ class Shell:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith("NUTCH_") and not name.lower().endswith("_proxy")
+            if not name.startswith(("NUTCH_", "PYTEST_")) and not name.lower().endswith("_proxy")
         } | {"TZ": "UTC"}
         self._properties = {}
         self.configure({"http.agent.name": "testbot", "fetcher.server.delay": 0})
@@ -46,22 +49,35 @@ class Shell:
         self.write("urls/seed.txt", "".join(f"{line}\n" for line in lines))
 
     def start(self, *args, **options):
+        """A real process, to signal, to read from as it runs, or to leave serving."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         command = [sys.executable, "-m", "nutchpy", *map(str, args)]
         return subprocess.Popen(
             command, cwd=self.folder, env=self.env, encoding="utf-8", **(pipes | options)
         )
 
-    def __call__(self, *args, status=0, stdin=""):
-        """Run to the end; require that exit status (None for any) and no traceback."""
+    def __call__(self, *args, status=0, stdin="", process=False):
+        """Run to the end; require that exit status (None for any) and no traceback.
+
+        The command runs in this interpreter, which is ten times quicker. Ask for a `process`
+        where that is the subject: what it imports, its limits, its locale, how it exits.
+        """
+        # Only the main thread may handle signals, and all threads share one working folder.
+        if process or threading.current_thread() is not threading.main_thread():
+            code, out, err = self._run_process(args, stdin)
+        else:
+            code, out, err = run_in_process(list(map(str, args)), self.folder, self.env, stdin)
+        assert "Traceback" not in err and "internal error" not in err, err
+        assert status in (None, code), f"exit {code}\n{out}\n{err}"
+        return subprocess.CompletedProcess(args, code, out, err)
+
+    def _run_process(self, args, stdin):
         with self.start(*args) as process:
             try:
                 out, err = process.communicate(stdin, timeout=300)
             finally:
                 process.kill()
-        assert "Traceback" not in err and "internal error" not in err, err
-        assert status in (None, process.returncode), f"exit {process.returncode}\n{out}\n{err}"
-        return subprocess.CompletedProcess(args, process.returncode, out, err)
+        return process.returncode, out, err
 
     def crawl(self, *args, **options):
         return self("crawl", "urls", "-dir", "crawl", *args, **options)

@@ -39,7 +39,7 @@ def test_windows_file_in_the_c_locale(nutchpy, stored):
     nutchpy.write("conf/regex-urlfilter.txt", "+.")
     (nutchpy.folder / "my seeds/old").mkdir()
     nutchpy.env["LC_ALL"] = "C"
-    done = nutchpy("inject", "my crawl/crawldb", "my seeds")
+    done = nutchpy("inject", "my crawl/crawldb", "my seeds", process=True)
     assert done.stdout.splitlines() == [
         "Injector: Total urls rejected by filters: 0",
         "Injector: Total urls injected after normalization and filtering: 2 (unique URLs: 2)",
