@@ -26,6 +26,7 @@ import click
 from nutchpy.app import open_context
 from nutchpy.cli.support.flags import NutchCommand
 from nutchpy.cli.support.reporting import reporting
+from nutchpy.cli.support.streams import CUT_OFF, FAILURE
 from nutchpy.errors import InputError, NutchError
 from nutchpy.jobs.context import Stop
 
@@ -35,7 +36,7 @@ FORCE = click.option(
 )
 
 
-class Finished(Exception):
+class NonzeroExit(Exception):
     """A step ran to its end and has counts to report, yet must not exit with 0."""
 
     def __init__(self, counts: Mapping[str, Any], status: int, message: str = "") -> None:
@@ -72,10 +73,11 @@ def nutch_command(
                 progress = stack.enter_context(reporting(log_file=step, quiet=quiet))
                 opened = open_context(_properties(overrides), None, conf_files, tool_file)
                 ctx = replace(stack.enter_context(opened), progress=progress)
-                stack.enter_context(_stopping_on_signals(ctx.stop))
                 if quiet:
-                    stack.enter_context(redirect_stdout(stack.enter_context(_nowhere())))
-                _run_and_report(lambda: function(ctx, **arguments), report)
+                    nowhere = stack.enter_context(Path(os.devnull).open("w", errors="ignore"))
+                    stack.enter_context(redirect_stdout(nowhere))
+                with _outcome_reported(report) as outcome, _stopping_on_signals(ctx.stop):
+                    outcome |= function(ctx, **arguments) or {}
 
         name = function.__module__.rpartition(".")[2].rstrip("_")
         settings = {"help_option_names": ["-help"], "max_content_width": 100}
@@ -85,10 +87,6 @@ def nutch_command(
         return command
 
     return decorate
-
-
-def _nowhere() -> Any:
-    return Path(os.devnull).open("w")
 
 
 def _common_flags(step: bool) -> list[click.Option]:
@@ -119,21 +117,31 @@ def _properties(overrides: tuple[str, ...]) -> dict[str, str]:
     return {name: value for name, _, value in (item.partition("=") for item in overrides)}
 
 
-def _run_and_report(run: Callable[[], Mapping[str, Any] | None], report: Path | None) -> None:
+@contextmanager
+def _outcome_reported(report: Path | None) -> Iterator[dict[str, Any]]:
+    """Writes what the block adds to the outcome, or how it failed, to the `-report` file."""
     outcome: dict[str, Any] = {"exit_status": 0}
     try:
-        outcome |= run() or {}
-    except Finished as finished:
+        yield outcome
+    except NonzeroExit as finished:
         outcome |= {**finished.counts, "exit_status": finished.status}
         if str(finished):
             raise NutchError(str(finished)) from None
         sys.exit(finished.status)
     except BaseException as error:
-        outcome = {"exit_status": 255, "error": str(error) or "interrupted"}
+        outcome["exit_status"], outcome["error"] = _status_and_cause(error)
         raise
     finally:
         if report:
             report.write_text(json.dumps(outcome, indent=2, sort_keys=True) + "\n", "utf-8")
+
+
+def _status_and_cause(error: BaseException) -> tuple[int, str]:
+    if isinstance(error, Interrupted):
+        return 128 + error.signal_number, "interrupted"
+    if isinstance(error, SystemExit) and error.code == CUT_OFF:
+        return CUT_OFF, "standard output was closed"
+    return FAILURE, str(error) or "interrupted"
 
 
 @contextmanager

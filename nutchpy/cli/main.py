@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import io
 import os
 import signal
 import sys
@@ -16,12 +15,12 @@ from nutchpy import __version__
 from nutchpy.cli import nutch2
 from nutchpy.cli.aliases import command_name
 from nutchpy.cli.support.output import defused
+from nutchpy.cli.support.streams import CUT_OFF, FAILURE, StandardStreams
 from nutchpy.errors import NutchError
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-FAILURE = 255
 GROUPS = ("cycle", "searching", "reading", "checking", "tools")
 _ROOT = Path(__file__).parent
 
@@ -145,9 +144,10 @@ def run(args: list[str]) -> int:
         _fail("stopped; what was finished is kept, and the same command goes on from there")
         return 128 + int(getattr(interruption, "signal_number", signal.SIGINT))
     except SystemExit as request:
-        # Click answers a closed pipe with 1, which scripts would take for "nothing is due".
-        is_cut_off = isinstance(request.__context__, BrokenPipeError)
-        return 128 + signal.SIGPIPE if is_cut_off else int(request.code or 0)
+        # Click answers a broken pipe with 1, which scripts would take for "nothing is due".
+        if isinstance(request.__context__, BrokenPipeError):
+            return CUT_OFF
+        return _fail(request.code) if isinstance(request.code, str) else request.code or 0
     except Exception as error:
         if sys.flags.dev_mode:
             raise
@@ -171,15 +171,8 @@ def _fail(message: str) -> int:
 
 
 def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    streams = StandardStreams()
     gc.set_threshold(50_000)  # steps make many short-lived records and few cycles
-    status = run(sys.argv[1:])
-    try:
-        sys.stdout.flush()
-        sys.stderr.flush()
-    except OSError:
-        status = status or FAILURE
+    status = streams.finish(run(sys.argv[1:]))
     # Everything is committed. Abandoned requests and queries must not hold up the exit.
     os._exit(status)

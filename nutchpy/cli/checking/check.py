@@ -6,9 +6,10 @@ from pathlib import Path
 
 import click
 
-from nutchpy.cli.command import Finished, nutch_command
+from nutchpy.cli.command import NonzeroExit, nutch_command
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.records import CRAWL_FOLDER, say_lines
+from nutchpy.cli.support.streams import FAILURE
 from nutchpy.jobs.context import Context
 
 
@@ -46,6 +47,6 @@ def command(ctx: Context, crawl: Path, mend: bool, roll_back: bool) -> Counter[s
         counts["faults"] = len(faults)
         more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
         advice = f"run `nutchpy check -dir {shlex.quote(str(crawl))} -restore`"
-        raise Finished(counts, 255, f"{faults[0]}{more}; {advice}")
+        raise NonzeroExit(counts, FAILURE, f"{faults[0]}{more}; {advice}")
     say(f"{crawl} is sound ({', '.join(f'{name}: {n}' for name, n in counts.items())})")
     return counts

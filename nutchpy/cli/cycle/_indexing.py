@@ -8,9 +8,10 @@ from urllib.parse import parse_qsl
 
 import click
 
-from nutchpy.cli.command import PATH, Finished
+from nutchpy.cli.command import PATH, NonzeroExit
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
+from nutchpy.cli.support.streams import FAILURE
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.index.step import ERRORS, IndexOptions, clean, index
 
@@ -84,5 +85,5 @@ def run_clean(ctx: Context, crawldb: Path, no_commit: bool) -> Counter[str]:
 def failing_on_errors(counts: Counter[str]) -> Counter[str]:
     if counts[ERRORS]:
         message = f"{counts[ERRORS]} documents failed, for the reasons above; the rest are done"
-        raise Finished(counts, 255, message)
+        raise NonzeroExit(counts, FAILURE, message)
     return counts

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nutchpy.cli.command import PATH, Finished, nutch_command
+from nutchpy.cli.command import PATH, NonzeroExit, nutch_command
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import advise_on_parse, summary_of
+from nutchpy.cli.support.streams import FAILURE
 from nutchpy.config.options.fetcher import THREADS
 from nutchpy.config.options.index import LOCAL_INDEX
 from nutchpy.jobs.context import Context
@@ -140,7 +141,9 @@ def _conclude(ctx: Context, folder: Path, plan: "Plan", outcome: "Outcome") -> M
     # Dead links alone are an answer, unless the crawl has nothing else.
     failures = _ERRORS if any(status in totals.statuses for status in LIVE) else _ERRORS + _MISSING
     if any(map(fetched.get, failures)) and not any(map(fetched.get, _ANSWERS)):
-        raise Finished(report, 255, f"every fetch failed; `nutchpy status -dir {place}` says why")
+        raise NonzeroExit(
+            report, FAILURE, f"every fetch failed; `nutchpy status -dir {place}` says why"
+        )
     if plan.index:
         from nutchpy.cli.cycle._indexing import failing_on_errors
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
-from nutchpy.cli.command import PATH, Finished, nutch_command
+from nutchpy.cli.command import PATH, NonzeroExit, nutch_command
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
+from nutchpy.cli.support.streams import NOTHING_DUE
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.generate import Selection, generate
 from nutchpy.jobs.generate.hostlimits import with_host_limits
 from nutchpy.jobs.shared.expressions.conditions import crawldb_condition
 
-NOTHING_DUE = 1
 COUNT = click.IntRange(1, 2**63 - 1)
 
 
@@ -97,5 +97,5 @@ def command(
             say(f"Generator: segment: {path}")
     if not generated.segments:
         say(f"Generator: 0 records selected for fetching: {generated.why_none}")
-        raise Finished(generated.counts, NOTHING_DUE)
+        raise NonzeroExit(generated.counts, NOTHING_DUE)
     return {**generated.counts, "segments": [str(path) for path in generated.segments]}

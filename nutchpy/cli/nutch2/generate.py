@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from nutchpy.cli.command import Finished, nutch_command
+from nutchpy.cli.command import NonzeroExit, nutch_command
 from nutchpy.cli.cycle import generate as usual
 from nutchpy.cli.nutch2._shared import CRAWL, crawl_folder
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
+from nutchpy.cli.support.streams import NOTHING_DUE
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.generate import Selection
 from nutchpy.jobs.nutch2.steps import generate_batch
@@ -35,7 +36,7 @@ def command(
     say(f"GeneratorJob: generated batch id: {batch or 'none'} containing {count} URLs")
     if not count:
         say(f"GeneratorJob: 0 records selected for fetching: {generated.why_none}")
-        raise Finished(generated.counts, usual.NOTHING_DUE)
+        raise NonzeroExit(generated.counts, NOTHING_DUE)
     return {**generated.counts, "batch": batch}
 
 

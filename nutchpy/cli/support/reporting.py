@@ -41,8 +41,7 @@ class _Terminal(logging.Handler):
             if len(self._warned) < _WARNINGS_REMEMBERED:
                 self._warned.add(line)
             line = f"warning: {line}"
-        with suppress(OSError):
-            sys.stderr.write(f"{line}\n")
+        sys.stderr.write(f"{line}\n")
 
 
 class _LogFile(RotatingFileHandler):
