@@ -24,9 +24,14 @@ class Setting(Generic[T]):
     aliases: tuple[str, ...] = ()
     # Never shown, logged or stored.
     secret: bool = False
+    affects_parsing: bool = False
 
     def formerly(self, *aliases: str) -> "Setting[T]":
         return replace(self, aliases=aliases)
+
+    def parse_rule(self) -> "Setting[T]":
+        """A change of this setting makes the next fetch of every page a full one, parsed anew."""
+        return replace(self, affects_parsing=True)
 
 
 def parse_number(text: str) -> float:

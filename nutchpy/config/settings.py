@@ -136,3 +136,34 @@ class Settings:
         if name in self.values:
             return self.values[name].text
         return declared()[name].default if name in declared() else match[0]
+
+
+class RecordingSettings(Settings):
+    """The same settings, noting in `read` each value and file that is asked for, but no secret."""
+
+    def __init__(self, settings: Settings) -> None:
+        vars(self).update(vars(settings))
+        self.read: dict[str, object] = {}
+
+    def note(self, setting: Setting[Any]) -> None:
+        if not setting.secret:
+            value = self.given(setting)
+            self.read[setting.name] = value and self._expand(setting.name, value.text)
+
+    def __getitem__(self, setting: Setting[T]) -> T:
+        self.note(setting)
+        return super().__getitem__(setting)
+
+    def raw(self, name: str) -> str | None:
+        self.read[name] = text = super().raw(name)
+        return text
+
+    def with_prefix(self, prefix: str) -> dict[str, str]:
+        found = super().with_prefix(prefix)
+        self.read |= {prefix + name: text for name, text in found.items()}
+        return found
+
+    def find_file(self, name: str) -> TextFile | None:
+        file = super().find_file(name)
+        self.read[f"file {name}"] = file and [line for _, line in file.lines()]
+        return file

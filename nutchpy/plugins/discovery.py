@@ -15,6 +15,7 @@ from nutchpy.errors import ConfigError
 from nutchpy.plugins.spec import KINDS
 
 ENTRY_POINT_GROUP = "nutchpy.plugins"
+_BUILT_IN = "built in"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Installed:
     java_class: str = ""
     aliases: tuple[str, ...] = ()
 
+    @property
+    def is_builtin(self) -> bool:
+        return self.source == _BUILT_IN
+
     def answers_to(self, name: str) -> bool:
         """Whether `name` is its id or Nutch's class name, with or without the package."""
         return name == self.id or name.rpartition(".")[2].lower() == self.java_class.lower()
@@ -36,7 +41,7 @@ def builtin_plugins() -> Iterator[Installed]:
         package = f"nutchpy.plugins.{kind}"
         for spec in importlib.import_module(package).BUILTIN:
             load = partial(_import, f"{package}.{spec.target}")
-            yield Installed(spec.id, kind, "built in", load, spec.java_class, spec.aliases)
+            yield Installed(spec.id, kind, _BUILT_IN, load, spec.java_class, spec.aliases)
 
 
 def entry_point_plugins() -> Iterator[Installed]:
@@ -58,6 +63,15 @@ def file_plugins(files: dict[str, str]) -> Iterator[Installed]:
         plugin_id = Path(path).stem.replace("_", "-")
         if kind := _kind_of(plugin_id):
             yield Installed(plugin_id, kind, path, partial(_run_file, path, code))
+
+
+def package_source(module: types.ModuleType) -> str:
+    """The code of an installed plugin: its module, and the version of the package that has it."""
+    from importlib.metadata import packages_distributions, version
+
+    names = packages_distributions().get(module.__name__.partition(".")[0], ())
+    code = Path(module.__file__).read_bytes() if module.__file__ else b""
+    return repr((code, [version(name) for name in sorted(names)]))
 
 
 def _kind_of(plugin_id: str) -> str | None:

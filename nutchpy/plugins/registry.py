@@ -2,6 +2,7 @@
 
 import logging
 import re
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 from nutchpy.config.options.plugins import PLUGIN_EXCLUDES, PLUGIN_INCLUDES
 from nutchpy.config.setting import Setting
-from nutchpy.config.settings import Settings
+from nutchpy.config.settings import RecordingSettings, Settings
 from nutchpy.errors import ConfigError, NutchError
 from nutchpy.plugins import discovery
 from nutchpy.plugins.discovery import Installed
@@ -33,6 +34,7 @@ class Plugins:
         self._excludes = _pattern(settings, PLUGIN_EXCLUDES)
         self._local = [*discovery.builtin_plugins(), *discovery.file_plugins(self._files)]
         self._built: dict[object, Any] = {}
+        self._read_by: dict[str, dict[str, object]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _in_this_process, (self.settings, self._files)
@@ -70,24 +72,43 @@ class Plugins:
         return [self.instance(plugin) for plugin in self.enabled(kind)]
 
     def chosen(self, kind: str, setting: Setting[str]) -> Any:
+        return self.instance(self.named_by(kind, setting))
+
+    def named_by(self, kind: str, setting: Setting[str]) -> Installed:
         """The plugin that a `*.class` setting names; `plugin.includes` has no say."""
         name = self.settings[setting]
         for plugin in chain(self._local, discovery.entry_point_plugins()):
             if plugin.kind == kind and plugin.answers_to(name):
-                return self.instance(plugin)
+                return plugin
         known = ", ".join(p.java_class or p.id for p in self.installed if p.kind == kind)
         raise ConfigError(f"{_origin(self.settings, setting)} is {name!r}: expected one of {known}")
 
     def instance(self, plugin: Installed) -> Any:
         if plugin.id not in self._built:
+            settings = self.settings if plugin.is_builtin else RecordingSettings(self.settings)
             try:
-                self._built[plugin.id] = plugin.load()(self.settings)
+                self._built[plugin.id] = plugin.load()(settings)
             except NutchError:
                 raise
             except Exception as error:
                 cause = f"{type(error).__name__}: {error}"
                 raise ConfigError(f"plugin {plugin.id} ({plugin.source}): {cause}") from error
+            if isinstance(settings, RecordingSettings):
+                self._read_by[plugin.id] = dict(settings.read)
         return self._built[plugin.id]
+
+    def fingerprint(self, plugin: Installed) -> object:
+        """Changes with a third-party plugin's source, and with the settings and files it uses.
+
+        Those are the settings that its module declares, and whatever it reads when it is built.
+        """
+        module = sys.modules[type(self.instance(plugin)).__module__]
+        settings = RecordingSettings(self.settings)
+        for item in vars(module).values():
+            if isinstance(item, Setting):
+                settings.note(item)
+        source = self._files.get(plugin.source) or discovery.package_source(module)
+        return source, sorted((self._read_by[plugin.id] | settings.read).items())
 
     def shared(self, build: Callable[["Plugins"], T]) -> T:
         """`build(self)`, made once: for chains of plugins that keep caches."""

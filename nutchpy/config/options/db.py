@@ -65,7 +65,7 @@ UPDATE_NORMALIZE = flag("crawldb.url.normalizers", False, "As `updatedb -normali
 PRESERVE_BACKUP = flag("db.preserve.backup", True, "Link the previous version as `crawldb/old`.")
 PARSEMETA_TO_CRAWLDB = names(
     "db.parsemeta.to.crawldb", "", "Parse metadata keys to copy into a URL's metadata."
-)
+).parse_rule()
 INJECTOR_OVERWRITE = flag("db.injector.overwrite", False, "As `inject -overwrite`.")
 INJECTOR_UPDATE = flag("db.injector.update", False, "As `inject -update`.")
 SCORE_QUANTILES = names(

@@ -14,7 +14,7 @@ SIGNATURE_CLASS = text(
     "db.signature.class",
     "org.apache.nutch.crawl.MD5Signature",
     "MD5Signature, TextMD5Signature, TextProfileSignature, or a plugin's id.",
-)
+).parse_rule()
 FILTER_OUTLINKS = flag("parse.filter.urls", True, "Filter outlinks.")
 NORMALIZE_OUTLINKS = flag("parse.normalize.urls", True, "Normalize outlinks.")
 FILTER_FETCH_LIST = flag("fetcher.filter.urls", False, "Filter the fetch list again.")

@@ -10,18 +10,18 @@ DEFAULT_ENCODING = text(
     "parser.character.encoding.default",
     "",
     "The charset of pages that declare none. Empty detects it as a browser does.",
-)
+).parse_rule()
 SKIP_TRUNCATED = flag(
     "parser.skip.truncated",
     True,
     "Fail documents that the content limit cut. Cut HTML and plain text are always parsed.",
-)
+).parse_rule()
 USE_FORM_ACTION = flag(
     "parser.html.form.use_action", False, "Take the action of each GET form as an outlink."
-)
+).parse_rule()
 IGNORED_LINK_TAGS = names(
     "parser.html.outlinks.ignore_tags", "", "Tags that give no outlinks, such as `img,script,link`."
-)
+).parse_rule()
 CACHING_POLICY = choice(
     "parser.caching.forbidden.policy",
     "content",
@@ -29,19 +29,19 @@ CACHING_POLICY = choice(
     "content",
     "all",
     "none",
-)
+).parse_rule()
 METATAG_NAMES = names(
     "metatags.names",
     "description,keywords",
     "Meta tags to keep as `metatag.NAME`; `*` keeps all.",
-)
+).parse_rule()
 PROFILE_MIN_TOKEN_LENGTH = integer(
     "db.signature.text_profile.min_token_len",
     2,
     "TextProfileSignature ignores words of this length or less.",
-)
+).parse_rule()
 PROFILE_QUANT_RATE = number(
     "db.signature.text_profile.quant_rate",
     0.01,
     "TextProfileSignature rounds word counts down to multiples of this share of the highest.",
-)
+).parse_rule()

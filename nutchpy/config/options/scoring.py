@@ -11,4 +11,4 @@ SCORE_COUNT_FILTERED = flag(
 SCORE_POWER = number("indexer.score.power", 0.5, "A page's boost is its score to this power.")
 DEPTH_MAX = integer(
     "scoring.depth.max", 1000, "With scoring-depth: the deepest level; seeds are level 1.", 1, 2**30
-)
+).parse_rule()

@@ -1,14 +1,13 @@
 """Turning one fetched page into the rows that a segment stores for it."""
 
-import hashlib
 from dataclasses import dataclass
 
 import xxhash
 
-from nutchpy.config.options import db, index, parse, parsers, scoring, urls
-from nutchpy.config.setting import Setting
+from nutchpy.config.options import db, index, parse
 from nutchpy.config.settings import Settings
 from nutchpy.fetching.redirects import choose_repr
+from nutchpy.jobs.parse.rules import rules_digest
 from nutchpy.model.content import Content, NoParserError, Parse, ParseError, header
 from nutchpy.model.datum import FetchRecord
 from nutchpy.model.parsed import ParseData, ParseRecord, ParseText
@@ -20,18 +19,6 @@ from nutchpy.plugins.urlrules.linkpolicy import LinkPolicy
 
 # A meta refresh that waits less than this is a temporary redirect.
 _TEMPORARY_REFRESH_SECONDS = 5
-_RULE_PLUGINS = ("parsers", "normalizers", "urlfilters", "scoring")
-_RULE_SETTINGS = (
-    *(
-        item
-        for topic in (urls, parsers)
-        for item in vars(topic).values()
-        if isinstance(item, Setting)
-    ),
-    parse.SIGNATURE_CLASS,
-    scoring.DEPTH_MAX,
-    db.PARSEMETA_TO_CRAWLDB,
-)
 
 
 @dataclass(frozen=True)
@@ -60,22 +47,7 @@ class LinkRules:
         return PageParser(plugins, self)
 
     def digest(self, plugins: Plugins) -> str:
-        """Changes with anything that could give the same bytes another parse.
-
-        A page stored under other rules is fetched and parsed in full, even if it has not changed.
-        """
-        settings = plugins.settings
-        scope = self.scope and (self.scope.mode, sorted(self.scope.roots))
-        facts: list[object] = [scope, self.normalize, self.filter]
-        facts += [plugin.id for kind in _RULE_PLUGINS for plugin in plugins.enabled(kind)]
-        facts += sorted(settings.with_prefix("parser.fields.").items())
-        for setting in _RULE_SETTINGS:
-            # Leaving defaults out lets a release add settings without a full recrawl.
-            if (value := settings[setting]) != setting.parse(setting.default):
-                facts.append((setting.name, value))
-            if setting.name.endswith(".file") and (file := settings.find_file(str(value))):
-                facts += [line for _, line in file.lines()]
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
+        return rules_digest(plugins, self.scope, self.normalize, self.filter)
 
 
 @dataclass(slots=True)
