@@ -1,4 +1,4 @@
-"""The whole cycle: the steps in a loop, in such a way that a killed run can be taken up again."""
+"""The whole cycle: the steps in a loop. A run that was killed goes on where it stopped."""
 
 import logging
 from collections import Counter, defaultdict
@@ -9,6 +9,7 @@ from pathlib import Path
 from time import perf_counter
 
 from nutchpy.config.options.db import SCHEDULE_CLASS
+from nutchpy.errors import NutchError
 from nutchpy.fetching.fetcher import Fetcher
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.dedup import dedup
@@ -20,6 +21,8 @@ from nutchpy.jobs.inject.submissions import inject_approved
 from nutchpy.jobs.invertlinks import invertlinks
 from nutchpy.jobs.parse.pageparser import LinkRules
 from nutchpy.jobs.updatedb import updatedb
+from nutchpy.model.datum import DAY
+from nutchpy.model.paths import AnyPath, OneOrMore, as_strings
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.pending import pending_segments, segments_in
@@ -29,6 +32,8 @@ from nutchpy.storage.segment import Segment
 log = logging.getLogger(__name__)
 
 NO_SCOPE = "none"
+# For this long after a run began, the same command counts as a rerun of it.
+_SAME_NIGHT = DAY // 2
 # Told each step's name and counts as it ends.
 Observer = Callable[[str, Mapping[str, int]], None]
 
@@ -54,16 +59,19 @@ class Outcome:
 
 def crawl(
     ctx: Context,
-    folder: Path,
-    seeds: Sequence[str],
+    folder: AnyPath,
+    seeds: OneOrMore,
     plan: Plan | None = None,
     observer: Observer = lambda step, counts: None,
 ) -> Outcome:
     """Each of `seeds` is a file, a folder or a URL. There may be none if the crawl exists."""
-    ctx.plugins.chosen("schedules", SCHEDULE_CLASS)
+    folder = Path(folder)
+    ctx.plugins.require(lambda plugins: plugins.chosen("schedules", SCHEDULE_CLASS))
     ctx.plugins.require(LinkRules.of(ctx.settings, None))
     with closing(new_fetcher(ctx)) as fetcher, crawl_lock(folder, create=True):
-        return _Crawl(ctx, CrawlFolder(folder), plan or Plan(), fetcher, observer).run(seeds)
+        return _Crawl(ctx, CrawlFolder(folder), plan or Plan(), fetcher, observer).run(
+            as_strings(seeds)
+        )
 
 
 @dataclass
@@ -78,18 +86,18 @@ class _Crawl:
 
     def run(self, seeds: Sequence[str]) -> Outcome:
         self._seed(seeds)
-        run = self._begin()
-        db, folder = CrawlDb(self.folder.crawldb), self.folder
-        for segment in pending_segments(db.path, db.snapshot().meta, folder.segments):
-            log.info("finishing %s, which an earlier run left", segment.path)
-            self._work_through(segment)
-        self.outcome.rounds = sum(s.name > run.after for s in segments_in(folder.segments))
-        selection = Selection(self.plan.top_n, refetch_through=run.after if run.refetch else None)
-        while self.outcome.rounds < self.plan.depth and self._round(selection):
-            self.outcome.rounds += 1
-        if self.plan.index:
-            self._index()
-        write_run(folder, replace(run, finished=self.ctx.now()))
+        last = self._unfinished_run()
+        if last and not self._is_an_earlier_night(last):
+            run = last
+        else:
+            started = self.ctx.now()
+            if last:
+                self._finish_earlier(last)
+            run = self._new_run(started)
+            write_run(self.folder, run)
+        run = self._run_rounds(run)
+        self._index()
+        write_run(self.folder, replace(run, finished=self.ctx.now()))
         return self.outcome
 
     def _seed(self, seeds: Sequence[str]) -> None:
@@ -107,16 +115,45 @@ class _Crawl:
 
             self._done("sitemap", sitemap(ctx, db.path, fetcher=self.fetcher))
 
-    def _begin(self) -> Run:
-        """Take up an unfinished run of the same plan, so that the rounds add up to `depth`."""
+    def _unfinished_run(self) -> Run | None:
+        """One with the same plan, whose rounds count towards `depth`."""
         plan, last = self.plan, read_run(self.folder)
-        wanted = (plan.depth, plan.top_n, plan.refetch)
-        if last and not last.finished and (last.depth, last.top_n, last.refetch) == wanted:
-            return last
+        if last is None or last.finished:
+            return None
+        same = (last.depth, last.top_n, last.refetch) == (plan.depth, plan.top_n, plan.refetch)
+        return last if same else None
+
+    def _is_an_earlier_night(self, last: Run) -> bool:
+        """Whether this command asks for a new run, and not only for the end of the last."""
+        is_old = abs(self.ctx.now() - last.started) > _SAME_NIGHT
+        return (last.rounds_done or is_old) if last.refetch else (last.rounds_done and is_old)
+
+    def _finish_earlier(self, last: Run) -> None:
+        log.info("finishing the last run first")
+        if not last.rounds_done:
+            self._run_rounds(last)
+        try:
+            self._index()
+        except NutchError as error:
+            # Tonight's pages come first. Indexing is tried again after them.
+            log.warning("%s", error)
+
+    def _new_run(self, started: int) -> Run:
         names = [segment.name for segment in segments_in(self.folder.segments)]
         names.append(CrawlDb(self.folder.crawldb).snapshot().meta.last_segment)
-        run = Run(self.ctx.now(), max(names), *wanted)
-        write_run(self.folder, run)
+        return Run(started, max(names), self.plan.depth, self.plan.top_n, self.plan.refetch)
+
+    def _run_rounds(self, run: Run) -> Run:
+        db, folder = CrawlDb(self.folder.crawldb), self.folder
+        for segment in pending_segments(db.path, db.snapshot().meta, folder.segments):
+            log.info("finishing %s, which an earlier run left", segment.path)
+            self._work_through(segment)
+        self.outcome.rounds = sum(s.name > run.after for s in segments_in(folder.segments))
+        selection = Selection(self.plan.top_n, refetch_through=run.after if run.refetch else None)
+        while self.outcome.rounds < self.plan.depth and self._round(selection):
+            self.outcome.rounds += 1
+        run = replace(run, rounds_done=True)
+        write_run(folder, run)
         return run
 
     def _round(self, selection: Selection) -> bool:
@@ -140,6 +177,8 @@ class _Crawl:
         self._done("updatedb", updatedb(self.ctx, self.folder.crawldb, [segment.path]))
 
     def _index(self) -> None:
+        if not self.plan.index:
+            return
         from nutchpy.jobs.index.step import sync_index
 
         ctx, folder = self.ctx, self.folder

@@ -19,6 +19,7 @@ class Run:
     top_n: int | None
     refetch: bool
     finished: int | None = None
+    rounds_done: bool = False  # only indexing was left
 
 
 def crawl_lock(folder: Path, create: bool = False) -> AbstractContextManager[None]:
