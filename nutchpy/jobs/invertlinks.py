@@ -9,6 +9,7 @@ from nutchpy.config.options import db as options
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.parse.step import ensure_parsed
 from nutchpy.jobs.shared.screening import screen_urls
+from nutchpy.model.clock import is_future_sql, recency_sql
 from nutchpy.model.paths import AnyPath, OneOrMore, as_paths
 from nutchpy.model.status import ENDINGS
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
@@ -56,24 +57,25 @@ def invertlinks(
             absorbed[state.id] = len(state.chunks) - len(state.unparsed)
             if not state.chunks:
                 log.warning("%s is not fetched yet; skipping it", segment.path)
-        newest = links.sql.store(_newest_fetches(sources.scan(), opened))
+        newest = links.sql.store(_newest_fetches(sources.scan(), opened, ctx.now()))
         counts = Counter(pages=newest.rows)
         counts += _replace_links(ctx, links, newest, opened, normalize, filter)
         sources.upsert(links.sql.share(f"SELECT url, fetch_time FROM {newest}"))
     return counts
 
 
-def _newest_fetches(known: Relation, segments: Sequence[Segment]) -> str:
+def _newest_fetches(known: Relation, segments: Sequence[Segment], now: int) -> str:
     """Each page's latest fetch, unless the linkdb has its links from a later one."""
     return f"""
         SELECT url, seen.fetch_time, known.fetch_time IS NOT NULL AS replaces FROM (
-            SELECT url, max(fetch_time) AS fetch_time FROM (
+            SELECT url, arg_max(fetch_time, {recency_sql("fetch_time", now)}) AS fetch_time FROM (
                 SELECT url, fetch_time FROM {scan_part(DATA, segments)} UNION ALL
                 SELECT url, fetch_time FROM {scan_part(FETCH, segments)}
                 WHERE status IN {listed(ENDINGS)}
             ) GROUP BY url
         ) seen LEFT JOIN {known} known USING (url)
-        WHERE seen.fetch_time >= coalesce(known.fetch_time, 0)"""
+        WHERE known.fetch_time IS NULL OR {is_future_sql("known.fetch_time", now)}
+            OR seen.fetch_time >= known.fetch_time"""
 
 
 def _replace_links(

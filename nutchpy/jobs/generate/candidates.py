@@ -10,6 +10,7 @@ from nutchpy.config.options import generate as options
 from nutchpy.config.options.db import INTERVAL_MAX
 from nutchpy.errors import ConfigError
 from nutchpy.jobs.context import Context
+from nutchpy.model.clock import is_future_sql
 from nutchpy.model.datum import SECOND
 from nutchpy.model.status import DB_STATUSES
 from nutchpy.storage.schemas import DATUM, with_host
@@ -46,7 +47,8 @@ def judging_columns(ctx: Context, test: DueTest) -> str:
     for scoring in ctx.plugins.instances("scoring"):
         sort = scoring.sort_value(sort)
     horizon = test.now + settings[INTERVAL_MAX] * SECOND
-    due = f"fetch_time <= {test.now} OR fetch_time > {horizon}"
+    misdated = is_future_sql("last_fetch_time", ctx.now())
+    due = f"fetch_time <= {test.now} OR fetch_time > {horizon} OR {misdated} IS TRUE"
     if test.refetch_through is not None:
         due += f" OR coalesce(last_segment, '') <= {quote(test.refetch_through)}"
     longest, furthest = settings[options.MIN_INTERVAL], settings[options.MAX_DISTANCE]

@@ -1,5 +1,6 @@
 """Choose the URLs to fetch next, and make segments of them."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from nutchpy.jobs.context import Context
 from nutchpy.jobs.generate.candidates import NOT_DUE, WAITING, Candidates, DueTest, judging_columns
 from nutchpy.jobs.generate.partitioner import SegmentPartitioner
 from nutchpy.jobs.shared.domains import with_domain
+from nutchpy.model.clock import is_future, is_future_sql
 from nutchpy.model.datum import DAY
 from nutchpy.model.javatext import java_date
 from nutchpy.model.layouts import GENERATE_TIME
@@ -25,8 +27,11 @@ from nutchpy.storage.fetchlist import write_lists
 from nutchpy.storage.hostdelays import write_delays
 from nutchpy.storage.pending import pending_segments
 from nutchpy.storage.segment import GENERATE, Drafts, Segment, drafting, scan_part
-from nutchpy.storage.sqltext import ALWAYS, Condition, subquery
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import ALWAYS, Condition, Relation, subquery
 from nutchpy.storage.table import Transaction
+
+log = logging.getLogger(__name__)
 
 _FILTERED = "url_filters_rejected_total"
 _OVERFLOW = "urls_skipped_per_host_overflow_total"
@@ -80,7 +85,7 @@ def generate(
             paths = [*(segment.path for segment in pending), *(segments / n for n in drafted)]
             here = db.path.resolve()
             update.meta.pending = [os.path.relpath(path.resolve(), here) for path in paths]
-        # The crawldb names them first: a named segment that never appears does no harm.
+        # The crawldb is committed first, since it ignores a pending segment that never appears.
         published = [drafts.publish(draft, name).path for name, draft in drafted.items()]
     return Generated(published, counts)
 
@@ -90,7 +95,8 @@ def _due_test(
 ) -> DueTest:
     moment = now + round(selection.add_days * DAY)
     expiry = moment - ctx.settings[options.GEN_DELAY]
-    fresh = [s for s in pending if not selection.force and s.state().generated > expiry]
+    made = ((segment, segment.state().generated) for segment in pending if not selection.force)
+    fresh = [segment for segment, time in made if time > expiry and not is_future(time, now)]
     return DueTest(
         moment,
         scan_part(GENERATE, fresh) if fresh else None,
@@ -154,9 +160,11 @@ def _draft(
     listed = sql.store(f"""
         SELECT * REPLACE (
             if("interval" > {longest}, {int(0.9 * longest)}, "interval") AS "interval",
+            if({is_future_sql("copy_time", now)}, NULL, parse_rules) AS parse_rules,
             map_concat(map {{'{GENERATE_TIME}': '{now}'}}, metadata,
                        map {{'{GENERATE_TIME}': '{now}'}}) AS metadata)
         FROM {update.scan()} JOIN {partitioner.chosen()} USING (url)""")
+    _warn_of_future_times(sql, listed, now)
     lists = selection.fetchers or (1 if ctx.engine.is_local else ctx.engine.slots)
     by_domain = lists > 1 and ctx.settings[options.PARTITION_MODE] != "byHost"
     source = with_domain(sql, listed) if by_domain else listed
@@ -173,6 +181,18 @@ def _draft(
     if ctx.settings[options.UPDATE_CRAWLDB]:
         update.update(subquery(f"SELECT url, metadata FROM {listed}"), "metadata")
     return drafted
+
+
+def _warn_of_future_times(sql: Sql, listed: Relation, now: int) -> None:
+    future = listed.where(Condition(is_future_sql("last_fetch_time", now)))
+    ((count, latest),) = sql.all(f"SELECT count(*), max(last_fetch_time) FROM {future}")
+    if count:
+        log.warning(
+            "%d URLs were last fetched in the future (up to %s), so this machine's clock was or is "
+            "wrong; fetching them again in full",
+            count,
+            java_date(latest),
+        )
 
 
 def _why_none(update: Transaction, counts: Counter[str], pending: list[Segment], now: int) -> str:

@@ -159,7 +159,7 @@ class _Update:
         self, by_url: Iterable[tuple[CrawlDatum | None, list[Attempt]]], counts: Counter[str]
     ) -> tuple[Relation, Relation]:
         """The changed records, and the fetches whose links count."""
-        sql = self.update.sql
+        sql, now = self.update.sql, self.ctx.now()
         records = Staging(sql.scratch_path(), CrawlDatum)
         sources = Staging(sql.scratch_path(), newlinks.LinkingFetch)
         for known, attempts in by_url:
@@ -168,7 +168,7 @@ class _Update:
                 continue
             datum = known or first_record(attempts[0].fetched)
             for attempt in attempts:
-                fetched, stale = attempt.fetched, is_stale(datum, attempt)
+                fetched, stale = attempt.fetched, is_stale(datum, attempt, now)
                 scoring = not stale and has_new_content(datum, attempt)
                 sources.add(
                     newlinks.LinkingFetch(fetched.url, fetched.fetch_time, datum.distance, scoring)

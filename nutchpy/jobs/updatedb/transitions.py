@@ -1,7 +1,8 @@
-"""What one fetch attempt makes of a URL's record: the status table, as small pure steps."""
+"""How one fetch attempt changes a URL's record: Nutch's status table, as small pure steps."""
 
 from dataclasses import dataclass, fields, replace
 
+from nutchpy.model.clock import is_future
 from nutchpy.model.datum import DAY, SECOND, CrawlDatum, FetchRecord
 from nutchpy.model.layouts import GENERATE_TIME
 from nutchpy.model.parsed import ParseRecord
@@ -26,10 +27,17 @@ def first_record(fetched: FetchRecord) -> CrawlDatum:
     return datum
 
 
-def is_stale(old: CrawlDatum, attempt: Attempt) -> bool:
+def is_stale(old: CrawlDatum, attempt: Attempt, now: int) -> bool:
+    """Whether the record already holds this fetch or a later one."""
     if attempt.parsed and old.status in LIVE and old.segment is None:
         return False  # imported without its content, so even an old copy is worth having
-    return old.last_fetch_time is not None and attempt.fetched.fetch_time <= old.last_fetch_time
+    if old.last_fetch_time is None:
+        return False
+    fetch_time = attempt.fetched.fetch_time
+    if max(old.last_fetch_time, fetch_time) > now:
+        # A clock was wrong, but the names of segments always increase.
+        return (attempt.segment, fetch_time) <= (old.last_segment or "", old.last_fetch_time)
+    return fetch_time <= old.last_fetch_time
 
 
 def has_new_content(old: CrawlDatum, attempt: Attempt) -> bool:
@@ -60,6 +68,8 @@ class Transitions:
             # Whatever made it due still holds, even if that was -adddays or -refetch.
             new.fetch_time = fetched.retry_time or min(old.fetch_time, fetched.fetch_time)
             return new
+        if is_future(old.last_fetch_time, fetched.fetch_time):
+            _forget_future_times(new, fetched.fetch_time)
         _note_attempt(new, fetched)
         if fetched.status == Status.FETCH_RETRY:
             self._retry(new, fetched)
@@ -116,6 +126,15 @@ class Transitions:
         new.status, new.fetch_time = Status.DB_GONE, when + new.interval * SECOND
 
 
+def _forget_future_times(new: CrawlDatum, now: int) -> None:
+    """Otherwise `changes` would list the page every night until the clock caught up."""
+    for name in ("added_time", "changed_time", "gone_time"):
+        if is_future(getattr(new, name), now):
+            setattr(new, name, None)
+    new.modified_time = min(new.modified_time, now)
+    new.linked_time = new.linked_time and min(new.linked_time, now)
+
+
 def _note_attempt(new: CrawlDatum, fetched: FetchRecord) -> None:
     new.interval = fetched.interval
     new.protocol_status, new.protocol_message = fetched.protocol_status, fetched.protocol_message
@@ -141,7 +160,7 @@ def _take_copy(old: CrawlDatum, new: CrawlDatum, attempt: Attempt, parsed: Parse
 
 
 def _keep_copy(new: CrawlDatum, fetched: FetchRecord) -> None:
-    """The server vouched for the copy that the fetch list named."""
+    """The page has not changed, so the copy that the fetch list named is still current."""
     if new.segment is None:
         new.segment, new.copy_time = fetched.segment, fetched.copy_time
         new.signature, new.body_hash = fetched.signature, fetched.body_hash
