@@ -17,7 +17,7 @@ COMMIT_SECONDS = 0.7
 # Chunks start small, so that parsing can begin early, and grow, so that there are few of them.
 _FIRST_BYTES, _MOST_BYTES = _MEGABYTE, 16 * _MEGABYTE
 _MOST_ROWS = 5_000
-_MOST_SLIVERS = 100
+_MOST_CHECKPOINTS = 100
 
 
 def new_chunk_name() -> str:
@@ -46,8 +46,8 @@ def commit_parse(segment: Segment, fetched: Chunk, parsed: Chunk, keep_content: 
 class FetchWriter:
     """Commits results within COMMIT_SECONDS of their arrival.
 
-    A slow fetch would leave a file a second, so its slivers are replaced by one chunk when enough
-    has gathered. Only such a final chunk is passed to `on_chunk`.
+    Each such commit is a small chunk, a checkpoint. When enough has gathered, the checkpoints are
+    replaced by one full chunk, and only that is passed to `on_chunk`.
     """
 
     def __init__(self, segment: Segment, on_chunk: Callable[[Chunk], None] | None = None) -> None:
@@ -57,8 +57,8 @@ class FetchWriter:
         self._contents: list[Content] = []
         self._bytes = 0
         self._target = _FIRST_BYTES
-        self._slivers: list[Chunk] = []
-        self._saved = (0, 0)  # how many records and contents the slivers hold
+        self._checkpoints: list[Chunk] = []
+        self._saved = (0, 0)  # how many records and contents the checkpoints hold
         self._due: float | None = None
 
     def add(self, record: FetchRecord, content: Content | None) -> None:
@@ -73,21 +73,23 @@ class FetchWriter:
         # Chunks shrink again towards the end, so that the parsers finish together.
         target = _FIRST_BYTES if 2 * len(self._records) >= urls_left else self._target
         full = self._bytes >= target or len(self._records) >= _MOST_ROWS
-        if full or len(self._slivers) >= _MOST_SLIVERS:
+        if full or len(self._checkpoints) >= _MOST_CHECKPOINTS:
             self.flush()
         elif self._due is not None and time.monotonic() >= self._due:
             records, contents = self._saved
-            self._slivers.append(self._commit(self._records[records:], self._contents[contents:]))
+            self._checkpoints.append(
+                self._commit(self._records[records:], self._contents[contents:])
+            )
             self._saved = (len(self._records), len(self._contents))
 
     def flush(self) -> None:
         if not self._records:
             return
-        chunk = self._commit(self._records, self._contents, replaced=self._slivers)
-        for sliver in self._slivers:
-            for part in sliver:
-                self._segment.file(part, sliver).unlink()
-        self._records, self._contents, self._slivers = [], [], []
+        chunk = self._commit(self._records, self._contents, replaced=self._checkpoints)
+        for checkpoint in self._checkpoints:
+            for part in checkpoint:
+                self._segment.file(part, checkpoint).unlink()
+        self._records, self._contents, self._checkpoints = [], [], []
         self._bytes, self._saved = 0, (0, 0)
         self._target = min(self._target + _FIRST_BYTES, _MOST_BYTES)
         if self._on_chunk:

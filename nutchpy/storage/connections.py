@@ -1,4 +1,4 @@
-"""DuckDB connections. Starting one takes longer than a small step's queries, so some are reused."""
+"""A pool of DuckDB connections, since starting one takes longer than a small step's queries."""
 
 import time
 from collections.abc import Iterator, Mapping

@@ -131,11 +131,11 @@ class Segment:
         return [fault for part, file in files if (fault := file.damage(self.path / part))]
 
     def delete(self) -> None:
-        """Take it out of its folder in one step, so that no half segment is ever seen."""
-        doomed = _drafts(self.path.parent) / uuid.uuid4().hex
-        doomed.parent.mkdir(exist_ok=True)
-        self.path.rename(doomed)
-        shutil.rmtree(doomed)
+        """Move it out of its folder first, so that no reader sees half a segment."""
+        hidden = _drafts(self.path.parent) / uuid.uuid4().hex
+        hidden.parent.mkdir(exist_ok=True)
+        self.path.rename(hidden)
+        shutil.rmtree(hidden)
 
 
 def list_segments(folder: Path) -> list[Segment]:
@@ -165,7 +165,7 @@ def next_name(now: int, taken: Iterable[str]) -> str:
 
 
 def _drafts(folder: Path) -> Path:
-    """Beside the segments folder, which must hold nothing but segments."""
+    """Drafts lie beside the segments folder, because that must hold nothing but segments."""
     folder = folder.resolve()
     return folder.with_name(f".{folder.name}.drafts")
 

@@ -130,7 +130,7 @@ class Table:
             self._tidy(link_old=False)
 
     def _is_vacant(self) -> bool:
-        """Whether it holds no more than a first commit leaves when it is killed."""
+        """Whether the folder is empty, apart from what a killed first commit may have left."""
         if not self.path.is_dir():
             return False
         names = (entry.name for entry in self.path.iterdir())
