@@ -1,6 +1,7 @@
 """Pieces of SQL. A whole query is a `str`; what follows FROM or WHERE has a type of its own."""
 
 import glob
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,22 +84,32 @@ def scan(
         return subquery(f"SELECT {', '.join([*nulls, *zeros])} WHERE false")
     options = "hive_partitioning = false"
     if schema is not None:
-        options += f", schema = map {{{', '.join(map(_column_option, schema))}}}"
+        options += f", schema = {_schema_option(schema)}"
     return subquery(f"SELECT {', '.join(['*', *places])} FROM read_parquet([{files}], {options})")
 
 
-def _column_option(column: pa.Field) -> str:
-    name, kind = quote(column.name), quote(sql_type(column.type))
-    return f"{name}: {{name: {name}, type: {kind}, default_value: {_default_text(column)}}}"
+def _schema_option(schema: pa.Schema) -> str:
+    """As JSON, which DuckDB binds much faster than a map literal."""
+    described = {
+        column.name: {
+            "name": column.name,
+            "type": sql_type(column.type),
+            "default_value": _default_text(column),
+        }
+        for column in schema
+    }
+    kind = "MAP(VARCHAR, STRUCT(name VARCHAR, type VARCHAR, default_value VARCHAR))"
+    return f"{quote(json.dumps(described))}::JSON::{kind}"
 
 
-def _default_text(column: pa.Field) -> str:
+def _default_text(column: pa.Field) -> str | None:
     default = default_of(column)
-    return "NULL" if default is None else quote(default)
+    return None if default is None else str(default)
 
 
 def default_sql(column: pa.Field) -> str:
-    return f"{_default_text(column)}::{sql_type(column.type)}"
+    text = _default_text(column)
+    return f"{'NULL' if text is None else quote(text)}::{sql_type(column.type)}"
 
 
 def quote(value: object) -> str:
