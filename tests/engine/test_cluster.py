@@ -16,6 +16,7 @@ from tests.support.state import crawl_state
 from tests.support.web import links, page
 
 pytest.importorskip("distributed")
+pytestmark = pytest.mark.slow
 
 DASK = (sys.executable, "-m", "dask")
 FILTER = """
@@ -141,7 +142,9 @@ def test_an_unreachable_scheduler_is_one_clear_line(nutchpy):
     with socket.socket() as dead:
         dead.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{dead.getsockname()[1]}"
-        done = nutchpy.crawl("-Dengine=dask", f"-Dengine.dask.scheduler={address}", status=255)
+        done = nutchpy.crawl(
+            "-Dengine=dask", f"-Dengine.dask.scheduler={address}", status=255, process=True
+        )
     (line,) = done.stderr.splitlines()
     assert f"cannot reach a Dask scheduler at {address}" in line
     assert not (nutchpy.folder / "crawl").exists()

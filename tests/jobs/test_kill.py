@@ -1,6 +1,7 @@
 """SIGKILL, then the same command: the result is that of an undisturbed run."""
 
 import itertools
+import json
 import random
 import shutil
 import signal
@@ -44,6 +45,14 @@ def undisturbed(nutchpy, *args):
     return state
 
 
+@pytest.mark.parametrize("point", [5, 15])
+def test_crawl_killed_at_a_commit(nutchpy, site, point):
+    expected = undisturbed(nutchpy, *CRAWL)
+    assert killed_at(nutchpy, point, *CRAWL)
+    assert undisturbed(nutchpy, *CRAWL) == expected
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("share", range(SHARES))
 def test_crawl_killed_at_every_commit(nutchpy, site, share):
     expected = undisturbed(nutchpy, *CRAWL)
@@ -55,26 +64,33 @@ def test_crawl_killed_at_every_commit(nutchpy, site, share):
     assert point > 20
 
 
-def test_crawl_killed_again_and_again_at_random_times(nutchpy, site):
-    started = time.monotonic()
+@pytest.mark.slow
+def test_crawl_killed_again_and_again_between_commits(nutchpy, site):
+    """Each kill follows a progress line, so it falls in the work and not in the start-up."""
     expected = undisturbed(nutchpy, *CRAWL)
-    duration, rng = time.monotonic() - started, random.Random(7)
-    run_file = nutchpy.folder / "crawl/run.json"
-    for _ in range(3):
-        finished = False
+    crawl, rng, kills = nutchpy.folder / "crawl", random.Random(7), 0
+    for _ in range(20):
         for _ in range(3):
             with nutchpy.start(*CRAWL) as process:
-                time.sleep(duration * rng.uniform(0.15, 0.6))
+                for _ in range(rng.randint(1, 6)):
+                    process.stderr.readline()
+                time.sleep(rng.uniform(0, 0.05))
                 process.kill()
-            # Once a run has finished, the same command rightly crawls further.
-            if finished := run_file.exists() and '"finished": null' not in run_file.read_text():
-                break
-        if not finished:
+                status = process.wait()
+            assert status in (0, -signal.SIGKILL)
+            if json.loads(nutchpy.read("crawl/run.json"))["finished"]:
+                break  # too late; the same command would rightly crawl further
+            kills += status == -signal.SIGKILL
+        else:
             nutchpy(*CRAWL)
-        assert crawl_state(nutchpy.folder / "crawl") == expected
-        shutil.rmtree(nutchpy.folder / "crawl")
+        assert crawl_state(crawl) == expected
+        shutil.rmtree(crawl)
+        if kills >= 6:
+            return
+    pytest.fail(f"only {kills} kills fell within a run")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "step",
     [
@@ -127,15 +143,22 @@ def wait_for_requests(site, count, process):
 
 
 @pytest.mark.parametrize(
-    ("sent", "most_repeated"), [(signal.SIGKILL, 15), (signal.SIGTERM, 1), (signal.SIGINT, 1)]
+    ("sent", "most_repeated"),
+    [
+        pytest.param(signal.SIGKILL, 15, marks=pytest.mark.slow),
+        pytest.param(signal.SIGTERM, 1, marks=pytest.mark.slow),
+        (signal.SIGINT, 1),
+    ],
 )
 def test_a_stopped_fetch_keeps_what_it_had(nutchpy, slow_site, sent, most_repeated):
-    with nutchpy.start(*CRAWL[:4]) as process:
+    with nutchpy.start(*CRAWL[:4], "-report", "report.json") as process:
         wait_for_requests(slow_site, 40, process)
         process.send_signal(sent)
         _, errors = process.communicate()
     assert process.returncode in (-sent, 128 + sent)
     assert "Traceback" not in errors
+    if sent != signal.SIGKILL:
+        assert json.loads(nutchpy.read("report.json"))["exit_status"] == 128 + sent
     assert len(slow_site.requested()) < 60
     nutchpy(*CRAWL[:4])
     requests = Counter(slow_site.requested())

@@ -79,6 +79,7 @@ def test_every_option(nutchpy, site):
     assert nutchpy.hits("apples") == [site.url("/a")]
 
 
+@pytest.mark.slow
 def test_it_waits_until_a_stop_file_appears(nutchpy, site):
     nutchpy.configure({"generate.min.score": 5})
     with started(nutchpy, "-s urls --wait 1h crawl -1") as process:
@@ -92,6 +93,7 @@ def test_it_waits_until_a_stop_file_appears(nutchpy, site):
     assert site.hits == []
 
 
+@pytest.mark.slow
 def test_a_killed_round_is_finished_by_the_next_run(nutchpy, site):
     asked, killed, home = threading.Event(), threading.Event(), site.routes["/"]
 

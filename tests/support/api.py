@@ -1,4 +1,4 @@
-"""A crawl driven in this process, with a clock that tests can move. Quicker than the shell."""
+"""A crawl driven in this process, with a clock that tests can move."""
 
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,12 +10,19 @@ from nutchpy.jobs.generate import Selection, generate
 from nutchpy.jobs.inject import inject
 from nutchpy.jobs.reports import readlinkdb
 from nutchpy.jobs.updatedb import updatedb
-from nutchpy.model.datum import DAY
+from nutchpy.model.datum import DAY, CrawlDatum
 from nutchpy.model.status import Status
-from nutchpy.storage.crawldb import CrawlDb, datums
+from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.sql import open_sql
 from tests.support.shell import LOOPBACK_ONLY
+
+
+def stored_records(crawldb):
+    """A crawldb's records by URL."""
+    with open_sql(256) as sql:
+        records = sql.records(CrawlDatum, CrawlDb(crawldb).snapshot().scan())
+        return {datum.url: datum for datum in records}
 
 
 class Crawl:
@@ -63,9 +70,7 @@ class Crawl:
         return segment
 
     def records(self):
-        with open_sql(256) as sql:
-            source = CrawlDb(self.folder.crawldb).snapshot().scan()
-            return {datum.url: datum for datum in datums(sql, source)}
+        return stored_records(self.folder.crawldb)
 
     def __getitem__(self, url):
         return self.records()[url]

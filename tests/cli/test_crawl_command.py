@@ -103,7 +103,7 @@ def test_sitemaps_add_pages_that_nothing_links_to(nutchpy, chain):
 
 
 def test_cron_gets_silence_a_report_and_a_log(nutchpy, chain):
-    done = nutchpy.crawl("-quiet", "-report", "report.json")
+    done = nutchpy.crawl("-quiet", "-report", "report.json", process=True)
     assert done.stdout + done.stderr == ""
     report = json.loads(nutchpy.read("report.json"))
     assert (report["exit_status"], report["rounds"], report["fetch"]["success"]) == (0, 3, 3)
