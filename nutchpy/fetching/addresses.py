@@ -12,6 +12,7 @@ import ada_url
 from nutchpy.config.options.http import PRIVATE_NETWORKS
 from nutchpy.config.settings import Settings
 from nutchpy.errors import ConfigError
+from nutchpy.fetching.resources import raise_if_local, require_spare_resources
 from nutchpy.model.content import FetchError
 from nutchpy.model.status import ProtocolStatus
 
@@ -64,12 +65,15 @@ def resolve(host: str) -> tuple[str, ...]:
     """The host's addresses, or none. The answer is kept for up to five minutes."""
     try:
         return _lookup(host.strip("[]"), int(time.monotonic() // DNS_SECONDS))
-    except (OSError, UnicodeError):
+    except (OSError, UnicodeError) as error:
+        raise_if_local(error)
+        require_spare_resources()
         return ()
 
 
 @lru_cache(maxsize=16_384)
 def _lookup(host: str, period: int) -> tuple[str, ...]:
+    """`period` only makes the cached answer expire."""
     found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return tuple(dict.fromkeys(str(address[0]) for *_, address in found))
 
@@ -86,12 +90,12 @@ class PrivateNetworks:
             given = settings.given(PRIVATE_NETWORKS)
             origin = given.origin if given else "default"
             raise ConfigError(f"{origin}: {PRIVATE_NETWORKS.name}: {error}") from None
-        self._cached = lru_cache(maxsize=16_384)(self._holds)
+        self._is_private = lru_cache(maxsize=16_384)(self._match)
 
     def __contains__(self, address: str) -> bool:
-        return self._cached(address)
+        return self._is_private(address)
 
-    def _holds(self, text: str) -> bool:
+    def _match(self, text: str) -> bool:
         forms = [address := ipaddress.ip_address(text)]
         if isinstance(address, ipaddress.IPv6Address):
             translated = ipaddress.IPv4Address(address.packed[-4:]) if address in _NAT64 else None

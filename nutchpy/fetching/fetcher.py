@@ -20,9 +20,10 @@ from nutchpy.fetching.urlfetcher import UrlFetcher
 from nutchpy.model.content import FetchError
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.plugins import FetchProtocol
+from nutchpy.model.reasons import Reason
 from nutchpy.model.status import REDIRECTS
 
-__all__ = ["Fetched", "Fetcher", "Follow"]
+__all__ = ["Fetched", "Fetcher"]
 
 
 class Fetcher:
@@ -60,7 +61,8 @@ class Fetcher:
     ) -> Iterator[list[Fetched]]:
         """Yield what has finished, at least every 0.1 s; a redirect chain comes in one batch.
 
-        Every entry gets a record unless `stop` is set, which abandons the requests in flight.
+        Every entry gets a record unless `stop` is set or an error is raised. Either abandons the
+        requests in flight, after yielding those that have finished.
         `delays` replace the usual one for some hosts. With `same_host_hops`, a redirect to another
         host is left for a later round, since another machine may be fetching that host.
         """
@@ -69,8 +71,8 @@ class Fetcher:
         self._url_fetcher.robots.forget_failures()
         tracker = RedirectTracker(follow, self._most_hops, self._drop_excess, same_host_hops)
         most_threads = min(max(threads or self._threads, 1), connection_budget())
-        run = FetchLoop(self._url_fetcher, self._politeness, tracker, most_threads, self._minutes)
-        return run.batches(entries, stop)
+        loop = FetchLoop(self._url_fetcher, self._politeness, tracker, most_threads, self._minutes)
+        return loop.batches(entries, stop)
 
     def get(
         self,
@@ -84,7 +86,7 @@ class Fetcher:
     ) -> Fetched:
         """Wait for the host's turn and request the URL; the result is the last hop. Thread-safe."""
         tracker = RedirectTracker(follow or (lambda source, target: target), redirects)
-        tracker.note(url)
+        tracker.remember(url)
         entry, hops = CrawlDatum(url, trusted=trusted), 0
         while True:
             fetched = self._fetch_in_turn(entry, obey_robots, content_limit).load()
@@ -115,27 +117,28 @@ class Fetcher:
     def _fetch_in_turn(
         self, entry: CrawlDatum, obey_robots: bool, limit: int | None
     ) -> FetchAttempt:
-        host, is_open = self._await_turn(self._politeness.key(entry.url))
-        if not is_open:
-            return records.skipped(entry, self._url_fetcher.now(), host.closed, host.retry_time)
+        host, skip = self._await_turn(self._politeness.key(entry.url))
+        if skip:
+            return records.skipped(entry, self._url_fetcher.now(), skip, host.retry_time)
         attempt = None
         try:
-            attempt = self._url_fetcher.fetch(entry, obey_robots, limit, in_full=True)
+            attempt = self._url_fetcher.fetch(entry, obey_robots, limit, unconditional=True)
         finally:
             self._url_fetcher.url_log.flush()
             with self._politeness.lock:
                 self._politeness.finish(host, attempt, time.monotonic())
-        assert attempt is not None, "a request in full needs no second one"
+        assert attempt is not None, "only a conditional request is repeated"
         return attempt
 
-    def _await_turn(self, key: str) -> tuple[HostState, bool]:
+    def _await_turn(self, key: str) -> tuple[HostState, Reason | None]:
+        """Returns when the request may start, or at once with a reason to skip it."""
         while True:
             with self._politeness.lock:
                 host, now = self._politeness.host(key), time.monotonic()
-                if host.closed_until > now:
-                    return host, False
-                wait = self._politeness.wait(host, now)
+                if skip := host.reason_to_skip(now):
+                    return host, skip
+                wait = self._politeness.seconds_to_wait(host, now)
                 if not wait:
                     self._politeness.start(host, now)
-                    return host, True
+                    return host, None
             time.sleep(wait)

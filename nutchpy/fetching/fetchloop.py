@@ -8,14 +8,15 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from nutchpy.config.options import fetcher
 from nutchpy.fetching import records
 from nutchpy.fetching.politeness import Politeness
 from nutchpy.fetching.queues import FetchItem, FetchQueues, HostQueue
 from nutchpy.fetching.records import FetchAttempt, Fetched
 from nutchpy.fetching.redirects import RedirectTracker, leave_for_later
+from nutchpy.fetching.resources import raise_if_local, start_thread
 from nutchpy.fetching.urlfetcher import UrlFetcher
 from nutchpy.model.datum import CrawlDatum
+from nutchpy.model.reasons import Reason, ReasonCode
 from nutchpy.model.status import REDIRECTS, Status
 from nutchpy.model.urls import host_of
 
@@ -28,8 +29,8 @@ _BATCH_BYTES = 8 << 20
 _BATCH_SECONDS = 0.05
 _RECORD_BYTES = 2048
 _FEED_SIZE = 2000
-_OUT_OF_TIME = f"the fetch ran out of time ({fetcher.TIME_LIMIT.name})"
-# Begins the name of a queue whose URLs wait for DNS to tell their real one.
+_OUT_OF_TIME = ReasonCode.TIME_LIMIT.reason()
+# With queues by IP address, URLs wait in a queue with this prefix until a thread looks them up.
 _UNRESOLVED = "?"
 
 
@@ -63,21 +64,22 @@ class FetchLoop:
     ) -> Iterator[list[Fetched]]:
         unread, more = iter(entries), True
         try:
-            while not stop.is_set() and (more or self._unfinished or self._finished):
+            while (more or self._unfinished) and not (stop.is_set() or self._closed):
                 if more and self._has_room():
                     more = self._feed(unread)
                 with self._lock:
                     if time.monotonic() >= self._deadline:
                         for item in self._queues.drain(_FEED_SIZE):
-                            self._complete(item, self._too_late(item))
+                            self._complete(item, self._skip_for_time(item))
                     if not (more and self._has_room()) and not self._is_collectable():
                         self._collect.wait(_BATCH_SECONDS)
                 yield self._batch()
-                if self._error:
-                    raise self._error
             self._close()
             while self._finished:
                 yield self._batch()
+            if self._error:
+                raise_if_local(self._error)
+                raise self._error
             if self._out_of_time:
                 log.warning("%d URLs are left for later: %s", self._out_of_time, _OUT_OF_TIME)
         finally:
@@ -94,7 +96,7 @@ class FetchLoop:
         keyed = []
         until = time.monotonic() + _BATCH_SECONDS
         for entry in itertools.islice(unread, _FEED_SIZE):
-            self._redirects.note(entry.url)
+            self._redirects.remember(entry.url)
             keyed.append((self._first_key(entry.url), FetchItem(entry)))
             if time.monotonic() > until:
                 break
@@ -102,7 +104,7 @@ class FetchLoop:
             for key, item in keyed:
                 self._queues.add(key, item)
             self._unfinished += len(keyed)
-            self._politeness.sweep(time.monotonic(), self._queues.__contains__)
+            self._politeness.forget_idle_hosts(time.monotonic(), self._queues.__contains__)
             self._queues.wake_thread()
         return bool(keyed)
 
@@ -135,7 +137,7 @@ class FetchLoop:
         if self._spare_threads <= 0:
             return False
         self._spare_threads -= 1
-        threading.Thread(target=self._work, name="fetcher", daemon=True).start()
+        start_thread(threading.Thread(target=self._work, name="fetcher", daemon=True))
         return True
 
     def _work(self) -> None:
@@ -143,39 +145,40 @@ class FetchLoop:
             self._queues.thread_started()
         try:
             while taken := self._take():
-                self._serve(*taken)
+                self._process(*taken)
         except BaseException as error:  # raised again in the caller's thread
-            self._error = error
+            self._error = self._error or error
+            self._close()
 
-    def _take(self) -> tuple[HostQueue, FetchItem, bool] | None:
+    def _take(self) -> tuple[HostQueue, FetchItem, Reason | None] | None:
         with self._lock:
             while self._waiting_bytes >= MOST_WAITING_BYTES and not self._closed:
                 self._room.wait()
             return self._queues.take()
 
-    def _serve(self, queue: HostQueue, item: FetchItem, is_open: bool) -> None:
+    def _process(self, queue: HostQueue, item: FetchItem, skip: Reason | None) -> None:
         host = queue.host
         attempt = None
-        if not is_open:
-            attempt = records.skipped(
-                item.entry, self._url_fetcher.now(), host.closed, host.retry_time
-            )
+        if skip:
+            attempt = records.skipped(item.entry, self._url_fetcher.now(), skip, host.retry_time)
             with self._lock:
-                self._politeness.report(host, host.closed)
+                self._politeness.give_up(host, skip.text)
         elif host.name.startswith(_UNRESOLVED):
             with self._lock:
                 host.active -= 1
         else:
             try:
-                attempt = self._url_fetcher.fetch(item.entry, in_full=item.in_full)
+                attempt = self._url_fetcher.fetch(item.entry, unconditional=item.unconditional)
             finally:
                 with self._lock:
                     self._politeness.finish(host, attempt, time.monotonic())
-            item.in_full = True
-        self._pass_on(queue, item, attempt)
+            item.unconditional = True
+        self._finish_or_requeue(queue, item, attempt)
 
-    def _pass_on(self, queue: HostQueue, item: FetchItem, attempt: FetchAttempt | None) -> None:
-        """Finish the item, or queue what comes next for it."""
+    def _finish_or_requeue(
+        self, queue: HostQueue, item: FetchItem, attempt: FetchAttempt | None
+    ) -> None:
+        """Queue the redirect's target, or the item again if there is no result yet."""
         key = None
         if attempt is None:
             key = self._politeness.key(item.entry.url)
@@ -185,12 +188,12 @@ class FetchLoop:
             key, item = self._first_key(hop.url), FetchItem(hop, (*item.hops, attempt))
         with self._lock:
             if key is not None:
-                self._queues.add(key, item, first=item.in_full or bool(item.hops))
+                self._queues.add(key, item, first=item.unconditional or bool(item.hops))
             elif attempt:
                 self._complete(item, attempt)
             self._queues.release(queue)
 
-    def _too_late(self, item: FetchItem) -> FetchAttempt:
+    def _skip_for_time(self, item: FetchItem) -> FetchAttempt:
         self._out_of_time += 1
         return records.skipped(item.entry, self._url_fetcher.now(), _OUT_OF_TIME)
 

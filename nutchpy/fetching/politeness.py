@@ -13,6 +13,7 @@ from nutchpy.fetching.addresses import WEB_SCHEMES, resolve, split_url
 from nutchpy.fetching.records import FetchAttempt
 from nutchpy.model.content import FetchError, Headers, header
 from nutchpy.model.datum import FetchRecord
+from nutchpy.model.reasons import Reason, ReasonCode
 from nutchpy.model.status import Status
 from nutchpy.model.urls import domain_of, host_of
 
@@ -22,7 +23,7 @@ SLOW_DOWN_CODES = (429, 503)
 FIRST_SLOWDOWN = 0.5
 LONGEST_BACKOFF = 30.0
 # How often to look again at a host that another caller is using.
-BUSY_POLL = 0.01
+_BUSY_POLL = 0.01
 _FIRST_SWEEP = 20_000
 _LONGEST_RETRY_AFTER = 7 * 86_400.0
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]*)?")
@@ -37,10 +38,13 @@ class HostState:
     failures: int = 0  # in a row
     # The least pause; doubled by each 429 or 503 and halved by any other answer.
     slowdown: float = 0.0
-    # While `closed_until` lies ahead, URLs are skipped for this reason.
-    closed: str = ""
-    closed_until: float = 0.0
+    # Until `skip_until`, the host's URLs are skipped for this reason and due at `retry_time`.
+    skip_reason: Reason | None = None
+    skip_until: float = 0.0
     retry_time: int | None = None
+
+    def reason_to_skip(self, now: float) -> Reason | None:
+        return self.skip_reason if self.skip_until > now else None
 
 
 class Politeness:
@@ -81,23 +85,23 @@ class Politeness:
         for host in self._hosts.values():
             host.failures = 0
             if host.retry_time is None:
-                host.closed_until = 0.0
+                host.skip_until = 0.0
 
-    def sweep(self, now: float, in_use: Callable[[str], bool]) -> None:
-        """Forget hosts that nothing need be remembered about, once there are many."""
+    def forget_idle_hosts(self, now: float, in_use: Callable[[str], bool]) -> None:
+        """Once there are many hosts, forget those that are idle and owed no delay."""
         if len(self._hosts) >= self._sweep_at:
             self._hosts = {
                 key: host
                 for key, host in self._hosts.items()
-                if host.active or max(host.ready_at, host.closed_until) > now or in_use(key)
+                if host.active or max(host.ready_at, host.skip_until) > now or in_use(key)
             }
             self._sweep_at = max(_FIRST_SWEEP, 2 * len(self._hosts))
 
-    def wait(self, host: HostState, now: float) -> float:
+    def seconds_to_wait(self, host: HostState, now: float) -> float:
         """Seconds until it is worth asking again; 0 if a request may start now."""
         if host.ready_at > now:
             return host.ready_at - now
-        return BUSY_POLL if host.active >= self.slots else 0.0
+        return _BUSY_POLL if host.active >= self.slots else 0.0
 
     def start(self, host: HostState, now: float) -> None:
         host.active += 1
@@ -114,7 +118,7 @@ class Politeness:
             record = attempt.fetched.record
             if not attempt.requested:
                 if record.reason and record.status != Status.FETCH_GONE:
-                    self.report(host, record.reason)
+                    self.give_up(host, record.reason)
                 return
             host.crawl_delay = attempt.crawl_delay
             extra = self._backoff(host, attempt, now)
@@ -123,12 +127,14 @@ class Politeness:
             delay = max(host.crawl_delay, self._min_crawl_delay)
         host.ready_at = max(host.ready_at, now + delay + extra, now + host.slowdown)
 
-    def report(self, host: HostState, reason: str) -> None:
+    def give_up(self, host: HostState, reason: str) -> None:
+        """Note, and warn once, that the host's URLs are left for a later round."""
         if host.name not in self.given_up:
             self.given_up[host.name] = reason
             log.warning("%s is left for a later round: %s", host.name, reason)
 
     def _backoff(self, host: HostState, attempt: FetchAttempt, now: float) -> float:
+        """Update the host after a request. Returns the seconds to add to its usual delay."""
         record = attempt.fetched.record
         if record.http_code in SLOW_DOWN_CODES:
             if not host.slowdown:
@@ -137,9 +143,8 @@ class Politeness:
         elif host.slowdown:
             host.slowdown = host.slowdown / 2 if host.slowdown > FIRST_SLOWDOWN / 8 else 0.0
         if attempt.retry_after > self._longest_wait:
-            setting = fetcher.MAX_CRAWL_DELAY.name
-            host.closed = f"Retry-After of {attempt.retry_after:.0f} s is above {setting}"
-            host.closed_until, host.retry_time = now + attempt.retry_after, record.retry_time
+            host.skip_reason = ReasonCode.RETRY_AFTER.reason(seconds=attempt.retry_after)
+            host.skip_until, host.retry_time = now + attempt.retry_after, record.retry_time
         elif attempt.retry_after:
             host.ready_at = max(host.ready_at, now + attempt.retry_after)
         if not _is_host_failure(record):
@@ -147,11 +152,10 @@ class Politeness:
             return 0.0
         host.failures += 1
         if self._max_failures and host.failures >= self._max_failures:
-            if host.closed_until <= now:
+            if host.skip_until <= now:
                 last = f"HTTP {record.http_code}" if record.http_code else record.protocol_message
-                setting = fetcher.MAX_FAILURES.name
-                host.closed = f"{host.failures} failures in a row ({setting}), the last: {last}"
-                host.closed_until, host.retry_time = float("inf"), None
+                host.skip_reason = ReasonCode.HOST_FAILING.reason(failures=host.failures, last=last)
+                host.skip_until, host.retry_time = float("inf"), None
             host.slowdown = min(host.slowdown, FIRST_SLOWDOWN)
             return 0.0
         doubled = self._failure_delay * 2.0 ** min(host.failures - 1, 20)

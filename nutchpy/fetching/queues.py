@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from nutchpy.fetching.politeness import HostState, Politeness
 from nutchpy.fetching.records import FetchAttempt
 from nutchpy.model.datum import CrawlDatum
+from nutchpy.model.reasons import Reason
 
 _LONGEST_SLEEP = 3600.0
 
@@ -21,7 +22,8 @@ class FetchItem:
     entry: CrawlDatum
     # The redirects that led here.
     hops: tuple[FetchAttempt, ...] = ()
-    in_full: bool = False
+    # Request it without If-None-Match and If-Modified-Since.
+    unconditional: bool = False
 
 
 @dataclass(slots=True)
@@ -64,8 +66,8 @@ class FetchQueues:
             queue.items.append(item)
         self._schedule(queue)
 
-    def take(self) -> tuple[HostQueue, FetchItem, bool] | None:
-        """Wait for a item; None once closed or out of time. The flag is false for a shut host."""
+    def take(self) -> tuple[HostQueue, FetchItem, Reason | None] | None:
+        """Wait for an item, which comes with any reason to skip it. None if the round is over."""
         while not self._closed and (now := time.monotonic()) < self._deadline:
             if not self._heap or self._heap[0][0] > now:
                 self._sleep(now)
@@ -73,24 +75,24 @@ class FetchQueues:
             _, ticket, queue = heapq.heappop(self._heap)
             if ticket != queue.ticket:
                 continue
-            is_open = queue.host.closed_until <= now
-            if is_open and (wait := self._politeness.wait(queue.host, now)):
+            skip = queue.host.reason_to_skip(now)
+            if not skip and (wait := self._politeness.seconds_to_wait(queue.host, now)):
                 self._push(queue, now + wait)
                 continue
-            if is_open:
+            if not skip:
                 self._politeness.start(queue.host, now)
             item = queue.items.popleft()
             queue.ticket = 0
             queue.active += 1
             self._schedule(queue)
             self.wake_thread()
-            return queue, item, is_open
+            return queue, item, skip
         return None
 
     def release(self, queue: HostQueue) -> None:
         queue.active -= 1
-        if queue.host.closed_until:
-            queue.ticket = 0  # a shut host's URLs need not wait out its delay
+        if queue.host.skip_until:
+            queue.ticket = 0  # URLs that will be skipped need not wait for the host's delay
         if queue.items:
             self._schedule(queue)
         elif not queue.active:
@@ -126,7 +128,7 @@ class FetchQueues:
     def _schedule(self, queue: HostQueue) -> None:
         if queue.items and not queue.ticket and queue.active < self._politeness.slots:
             host = queue.host
-            self._push(queue, 0.0 if host.closed_until > time.monotonic() else host.ready_at)
+            self._push(queue, 0.0 if host.skip_until > time.monotonic() else host.ready_at)
 
     def _push(self, queue: HostQueue, due: float) -> None:
         queue.ticket = next(self._tickets)

@@ -9,6 +9,7 @@ from nutchpy.fetching.addresses import without_userinfo
 from nutchpy.fetching.redirects import location
 from nutchpy.model.content import Content, FetchError, Headers, Response, header, header_values
 from nutchpy.model.datum import CrawlDatum, FetchRecord
+from nutchpy.model.reasons import Reason, ReasonCode
 from nutchpy.model.status import REDIRECTS, ProtocolStatus, Status
 
 _DATUM_FIELDS = attrgetter(*(field.name for field in fields(CrawlDatum)))
@@ -42,6 +43,7 @@ class FetchAttempt:
     size: int = 0
 
     def load(self) -> Fetched:
+        """The result, with its body read into memory."""
         if self.spool:
             with self.spool as file:
                 if self.fetched.content:
@@ -56,23 +58,23 @@ def _new_record(entry: CrawlDatum, status: Status, now: int) -> FetchRecord:
     record.status = status
     record.fetch_time = now
     record.protocol_status = record.http_code = record.response_ms = None
-    record.protocol_message = record.reason = None
+    record.protocol_message = record.reason = record.reason_code = None
     return record
 
 
 def skipped(
-    entry: CrawlDatum, now: int, reason: str, retry_time: int | None = None
+    entry: CrawlDatum, now: int, reason: Reason, retry_time: int | None = None
 ) -> FetchAttempt:
     record = _new_record(entry, Status.FETCH_SKIPPED, now)
-    record.reason = reason
+    reason.store_in(record)
     record.retry_time = retry_time
     return FetchAttempt(Fetched(record))
 
 
-def denied(entry: CrawlDatum, now: int, reason: str) -> FetchAttempt:
+def denied(entry: CrawlDatum, now: int, reason: Reason) -> FetchAttempt:
     record = _new_record(entry, Status.FETCH_GONE, now)
     record.protocol_status = ProtocolStatus.ROBOTS_DENIED
-    record.reason = reason
+    reason.store_in(record)
     return FetchAttempt(Fetched(record))
 
 
@@ -81,7 +83,8 @@ def failed(entry: CrawlDatum, now: int, error: FetchError) -> FetchAttempt:
     record = _new_record(entry, Status.FETCH_GONE if blocked else Status.FETCH_RETRY, now)
     record.protocol_status = error.status
     record.protocol_message = str(error)
-    record.reason = str(error) if blocked else None
+    if blocked:
+        ReasonCode.BLOCKED.reason(detail=error).store_in(record)
     return FetchAttempt(Fetched(record))
 
 
@@ -139,7 +142,7 @@ def _outcome(
 
 
 def _validator(value: str | None) -> str | None:
-    """The value, if it is fit to send back."""
+    """An ETag or Last-Modified value, if it is safe to send back in a request."""
     return value if value and len(value) <= _LONGEST_VALIDATOR and value.isprintable() else None
 
 

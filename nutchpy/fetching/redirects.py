@@ -12,11 +12,17 @@ from nutchpy.fetching.addresses import scheme_of, without_userinfo
 from nutchpy.model.content import Headers, header
 from nutchpy.model.datum import CrawlDatum, FetchRecord
 from nutchpy.model.plugins import Rejected
+from nutchpy.model.reasons import ReasonCode
 from nutchpy.model.status import Status
 from nutchpy.model.urls import domain_of, host_of
 
 # Given a source and an absolute target, normalizes, filters and scopes the target.
 Follow = Callable[[str, str], str | Rejected]
+
+NO_LOCATION = Rejected("no usable Location header")
+SAME_URL = Rejected("it is the same URL")
+TO_LOCAL_FILE = Rejected("a web page cannot lead to a local file")
+TOO_MANY_HOPS = Rejected(http.REDIRECT_EXCEEDED_SKIP.name)
 
 _MOST_REMEMBERED = 500_000
 _HIGH_BYTES = re.compile(r"[\x80-\xff]+")
@@ -24,7 +30,10 @@ _BEFORE_PATH = re.compile(r"^[^:/?#]+:(?://[^/?#]*)?")
 
 
 class RedirectTracker:
-    """Thread-safe, and calls `follow` from one thread at a time."""
+    """Decides whether a redirect is followed now, left for a later round, or dropped.
+
+    Thread-safe, and calls `follow` from one thread at a time.
+    """
 
     def __init__(
         self, follow: Follow, most_hops: int, drop_excess: bool = False, same_host: bool = False
@@ -36,8 +45,8 @@ class RedirectTracker:
         self._lock = threading.Lock()
         self._listed: set[int] = set()
 
-    def note(self, url: str) -> None:
-        """Remember that the URL has its own turn, so that no redirect requests it again."""
+    def remember(self, url: str) -> None:
+        """The URL is being fetched anyway, so no redirect should request it again."""
         if self._most_hops > 0:
             if len(self._listed) >= _MOST_REMEMBERED:
                 self._listed.clear()
@@ -48,18 +57,22 @@ class RedirectTracker:
         with self._lock:
             target = admit(record.url, record.protocol_message, self._follow)
             if isinstance(target, Rejected):
-                record.reason = f"redirect not followed: {target}"
+                mark_dropped(record, target)
                 return None
             hop = next_hop(record, target)
-            is_barred = self._same_host and host_of(target) != host_of(record.url)
+            is_other_host = self._same_host and host_of(target) != host_of(record.url)
             if hops_so_far >= self._most_hops and self._drop_excess:
-                record.reason = f"redirect not followed: {http.REDIRECT_EXCEEDED_SKIP.name}"
-            elif hops_so_far >= self._most_hops or is_barred or hash(target) in self._listed:
+                mark_dropped(record, TOO_MANY_HOPS)
+            elif hops_so_far >= self._most_hops or is_other_host or hash(target) in self._listed:
                 leave_for_later(record, hop)
             else:
-                self.note(target)
+                self.remember(target)
                 return hop
             return None
+
+
+def mark_dropped(source: FetchRecord, rejected: Rejected) -> None:
+    ReasonCode.REDIRECT_DROPPED.reason(rejected.reason, detail=rejected).store_in(source)
 
 
 def leave_for_later(source: FetchRecord, target: CrawlDatum) -> None:
@@ -82,14 +95,14 @@ def location(url: str, headers: Headers) -> str | None:
 
 def admit(source: str, target: str | None, follow: Follow) -> str | Rejected:
     if target is None:
-        return Rejected("no usable Location header")
+        return NO_LOCATION
     admitted = follow(source, target)
     if isinstance(admitted, Rejected):
         return admitted
     if admitted == source:
-        return Rejected("it is the same URL")
+        return SAME_URL
     if scheme_of(admitted) == "file" and scheme_of(source) != "file":
-        return Rejected("a web page cannot lead to a local file")
+        return TO_LOCAL_FILE
     return admitted
 
 

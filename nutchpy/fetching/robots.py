@@ -1,6 +1,6 @@
 """What one robots.txt asks of this crawler (RFC 9309).
 
-Protego matches the paths. The group is chosen here, because Protego lets a group for `test` bind
+Protego matches the paths. The group is chosen here, because Protego applies a group for `test` to
 `testbot`, takes only one name, and keeps no line numbers.
 """
 

@@ -1,10 +1,10 @@
 """Each site's robots.txt: fetched once, kept for a day, and what to do when it cannot be had."""
 
 import threading
-import time
-from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+from cachetools import TLRUCache
 
 from nutchpy.config.options import http
 from nutchpy.config.settings import Settings
@@ -14,6 +14,7 @@ from nutchpy.fetching.redirects import location
 from nutchpy.fetching.robots import SIZE_LIMIT, RobotsRules, agent_names
 from nutchpy.model.content import FetchError, Request, Response
 from nutchpy.model.datum import SECOND
+from nutchpy.model.reasons import Reason, ReasonCode
 from nutchpy.model.status import ProtocolStatus
 
 MAX_REDIRECTS = 5
@@ -26,14 +27,17 @@ _NO_RULES = RobotsRules()
 
 @dataclass(slots=True)
 class SiteRobots:
-    """What came of asking for robots.txt. Of the three causes, at most one is set."""
+    """A site's rules, or one of three reasons why there are none to go by."""
 
     rules: RobotsRules = _NO_RULES
-    forbidden: str | None = None
-    unreachable: str | None = None
-    deferred: str | None = None
+    forbidden: Reason | None = None
+    unreachable: Reason | None = None
+    deferred: Reason | None = None
     defer_ms: int = 0
-    learned: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_failure(self) -> bool:
+        return bool(self.unreachable or self.deferred)
 
 
 class RobotsCache:
@@ -46,47 +50,35 @@ class RobotsCache:
         self._defer = settings[http.ROBOTS_DEFER]
         self._defer_ms = settings[http.ROBOTS_DEFER_DELAY]
         self._lock = threading.Lock()
-        self._known: OrderedDict[str, SiteRobots] = OrderedDict()
+        self._known: TLRUCache[str, SiteRobots] = TLRUCache(
+            _CACHE_BYTES, _expiry, getsizeof=lambda site: _SITE_BYTES + site.rules.weight
+        )
+        # One thread requests a site's file while the others wait for it.
         self._loading: dict[str, threading.Lock] = {}
-        self._weight = 0
-        self._round_began = 0.0
 
     def forget_failures(self) -> None:
-        self._round_began = time.monotonic()
+        with self._lock:
+            for root in list(self._known):
+                if (site := self._known.get(root)) and site.is_failure:
+                    self._known.pop(root, None)
 
     def get(self, root: str, trusted: bool) -> SiteRobots:
         """Raises FetchError if the site is private and `trusted` is false."""
         with self._lock:
-            if site := self._fresh(root):
+            if site := self._known.get(root):
                 return site
             loading = self._loading.setdefault(root, threading.Lock())
         try:
             with loading:
                 with self._lock:
-                    site = self._fresh(root)
-                return site or self._keep(root, self._load(root, trusted))
+                    site = self._known.get(root)
+                if site is None:
+                    site = self._load(root, trusted)
+                    with self._lock:
+                        self._known[root] = site
+                return site
         finally:
             self._loading.pop(root, None)
-
-    def _fresh(self, root: str) -> SiteRobots | None:
-        site = self._known.get(root)
-        if site is None:
-            return None
-        self._known.move_to_end(root)
-        age = time.monotonic() - site.learned
-        if site.unreachable or site.deferred:
-            return site if age < _FAILURE_SECONDS and site.learned > self._round_began else None
-        return site if age < _RULES_SECONDS else None
-
-    def _keep(self, root: str, site: SiteRobots) -> SiteRobots:
-        with self._lock:
-            if old := self._known.pop(root, None):
-                self._weight -= _SITE_BYTES + old.rules.weight
-            self._known[root] = site
-            self._weight += _SITE_BYTES + site.rules.weight
-            while self._weight > _CACHE_BYTES:
-                self._weight -= _SITE_BYTES + self._known.popitem(last=False)[1].rules.weight
-        return site
 
     def _load(self, root: str, trusted: bool) -> SiteRobots:
         url = f"{root}/robots.txt"
@@ -95,7 +87,9 @@ class RobotsCache:
                 response = self._fetch(Request(url, {}, trusted, SIZE_LIMIT + 1))
             except FetchError as error:
                 if error.status != ProtocolStatus.BLOCKED:
-                    return SiteRobots(unreachable=str(error))
+                    return SiteRobots(
+                        unreachable=ReasonCode.ROBOTS_UNREACHABLE.reason(detail=error)
+                    )
                 if hop == 0:
                     raise
                 break
@@ -113,10 +107,14 @@ class RobotsCache:
         if 200 <= code < 300:
             return SiteRobots(RobotsRules(response.body, self._agents))
         if code == 403 and not self._allow_403:
-            return SiteRobots(forbidden=f"robots.txt answered 403 ({http.ROBOTS_403_ALLOW.name})")
+            return SiteRobots(forbidden=ReasonCode.ROBOTS_FORBIDDEN.reason())
         if (code >= 500 or code == 429) and self._defer:
             return SiteRobots(
-                deferred=f"robots.txt answered {code} ({http.ROBOTS_DEFER.name})",
+                deferred=ReasonCode.ROBOTS_DEFERRED.reason(http_code=code),
                 defer_ms=max(self._defer_ms, int(retry_after(response.headers) * SECOND)),
             )
         return SiteRobots()
+
+
+def _expiry(root: str, site: SiteRobots, now: float) -> float:
+    return now + (_FAILURE_SECONDS if site.is_failure else _RULES_SECONDS)

@@ -1,4 +1,4 @@
-"""One visit to one URL, once its host may be asked: robots.txt, the request and the record."""
+"""Fetching one URL, once its host may be asked: robots.txt, the request and the record."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -10,11 +10,14 @@ from nutchpy.fetching import records
 from nutchpy.fetching.addresses import WEB_SCHEMES, scheme_of, split_url, without_userinfo
 from nutchpy.fetching.politeness import retry_after
 from nutchpy.fetching.records import FetchAttempt
+from nutchpy.fetching.redirects import TO_LOCAL_FILE
+from nutchpy.fetching.resources import raise_if_local, require_spare_resources
 from nutchpy.fetching.robotscache import RobotsCache, SiteRobots
 from nutchpy.fetching.urllog import UrlLogBuffer
 from nutchpy.model.content import FetchError, Request, Response
 from nutchpy.model.datum import DAY, SECOND, CrawlDatum
 from nutchpy.model.plugins import FetchProtocol
+from nutchpy.model.reasons import ReasonCode
 from nutchpy.model.status import ProtocolStatus, Status
 
 _NO_ROBOTS = SiteRobots()
@@ -27,7 +30,7 @@ class UrlFetcher:
         self.now = now
         self.url_log = UrlLogBuffer()
         self.robots = RobotsCache(settings, self._request)
-        # The first protocol to name a scheme has it.
+        # Of two protocols for one scheme, the first is used.
         self._protocols = {scheme: p for p in reversed(protocols) for scheme in p.schemes}
         self._allowlist = {host.lower() for host in settings[http.ROBOTS_ALLOWLIST]}
         self._conditional = settings[http.CONDITIONAL]
@@ -38,28 +41,30 @@ class UrlFetcher:
         entry: CrawlDatum,
         obey_robots: bool = True,
         content_limit: int | None = None,
-        in_full: bool = False,
+        unconditional: bool = False,
     ) -> FetchAttempt | None:
-        """None means that the page was asked for, and must be asked for again `in_full`."""
+        """None means that a 304 was not enough, and the page must be requested unconditionally."""
         try:
-            site = self._site(entry, obey_robots)
+            site = self._robots_for(entry, obey_robots)
         except FetchError as error:
             attempt: FetchAttempt | None = records.failed(entry, self.now(), error)
         else:
-            attempt = self._held_back(entry, site) or self._fetch(entry, content_limit, in_full)
+            attempt = self._stopped_by_robots(entry, site) or self._fetch_page(
+                entry, content_limit, unconditional
+            )
             if attempt:
                 attempt.crawl_delay = site.rules.crawl_delay
         if attempt and attempt.fetched.record.status in (Status.FETCH_RETRY, Status.FETCH_GONE):
             self.url_log.append(_failure_line(attempt))
         return attempt
 
-    def _site(self, entry: CrawlDatum, obey_robots: bool) -> SiteRobots:
+    def _robots_for(self, entry: CrawlDatum, obey_robots: bool) -> SiteRobots:
         scheme = scheme_of(entry.url)
         if scheme not in self._protocols:
             message = f"no protocol plugin for {scheme}: URLs (plugin.includes)"
             raise FetchError(message, ProtocolStatus.FAILED)
         if scheme == "file" and entry.parent and scheme_of(entry.parent) != "file":
-            raise FetchError("a web page cannot lead to a local file", ProtocolStatus.BLOCKED)
+            raise FetchError(TO_LOCAL_FILE.reason, ProtocolStatus.BLOCKED)
         if not obey_robots or scheme not in WEB_SCHEMES:
             return _NO_ROBOTS
         origin, _ = split_url(entry.url)
@@ -67,27 +72,28 @@ class UrlFetcher:
             return _NO_ROBOTS
         return self.robots.get(origin.root, entry.trusted)
 
-    def _held_back(self, entry: CrawlDatum, site: SiteRobots) -> FetchAttempt | None:
+    def _stopped_by_robots(self, entry: CrawlDatum, site: SiteRobots) -> FetchAttempt | None:
         if site.unreachable:
-            attempt = records.failed(entry, self.now(), FetchError(site.unreachable))
-            attempt.fetched.record.reason = f"robots.txt could not be fetched: {site.unreachable}"
+            attempt = records.failed(entry, self.now(), FetchError(site.unreachable.detail))
+            site.unreachable.store_in(attempt.fetched.record)
             return attempt
         if site.deferred:
             now = self.now()
             return records.skipped(entry, now, site.deferred, now + site.defer_ms)
-        if denial := site.forbidden or site.rules.denial(entry.url):
-            return records.denied(entry, self.now(), str(denial))
+        if site.forbidden:
+            return records.denied(entry, self.now(), site.forbidden)
+        if line := site.rules.denial(entry.url):
+            return records.denied(entry, self.now(), ReasonCode.ROBOTS_RULE.reason(detail=line))
         delay = site.rules.crawl_delay
         if delay and 0 <= self._max_crawl_delay < delay:
-            now = self.now()
-            reason = f"Crawl-delay of {delay:g} s is above {fetcher.MAX_CRAWL_DELAY.name}"
+            now, reason = self.now(), ReasonCode.CRAWL_DELAY.reason(seconds=delay)
             return records.skipped(entry, now, reason, now + DAY)
         return None
 
-    def _fetch(
-        self, entry: CrawlDatum, content_limit: int | None, in_full: bool
+    def _fetch_page(
+        self, entry: CrawlDatum, content_limit: int | None, unconditional: bool
     ) -> FetchAttempt | None:
-        conditions = _conditions(entry) if self._conditional and not in_full else {}
+        conditions = _conditions(entry) if self._conditional and not unconditional else {}
         self.url_log.append(f"fetching {without_userinfo(entry.url)}")
         began = time.monotonic()
         try:
@@ -108,11 +114,17 @@ class UrlFetcher:
         return attempt
 
     def _request(self, request: Request) -> Response:
+        """Every request goes through here, so only the URL's own failures become FetchError."""
         try:
             return self._protocols[scheme_of(request.url)].fetch(request)
-        except (FetchError, NutchError):
+        except NutchError:
             raise
-        except Exception as error:  # a fault in a plugin fails one URL, not the crawl
+        except Exception as error:
+            raise_if_local(error)
+            require_spare_resources()
+            if isinstance(error, FetchError):
+                raise
+            # A bug in a plugin fails one URL, not the crawl.
             raise FetchError(f"{type(error).__name__}: {error}", ProtocolStatus.FAILED) from error
 
 
@@ -130,14 +142,13 @@ def _conditions(entry: CrawlDatum) -> dict[str, str]:
 
 
 def _directives_changed(entry: CrawlDatum, response: Response) -> bool:
-    # A 304 need not repeat the header, so its absence may or may not be news.
+    # A 304 need not repeat X-Robots-Tag, so only a full answer shows whether it was removed.
     return records.robots_tag(response.headers) != (entry.robots_tag or None)
 
 
 def _failure_line(attempt: FetchAttempt) -> str:
     record = attempt.fetched.record
-    status = ProtocolStatus(record.protocol_status or ProtocolStatus.FAILED)
     reason = record.reason or record.protocol_message
-    if status in (ProtocolStatus.NOTFOUND, ProtocolStatus.GONE):
+    if record.protocol_status in (ProtocolStatus.NOTFOUND, ProtocolStatus.GONE):
         reason = f"Http code={record.http_code}"
     return f"fetch of {without_userinfo(record.url)} failed with: {reason}"

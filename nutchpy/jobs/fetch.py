@@ -4,20 +4,23 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nutchpy.config.options import parse as options
 from nutchpy.config.options.fetcher import SERVER_DELAY
 from nutchpy.engine.local import LocalEngine
+from nutchpy.errors import NutchError
 from nutchpy.fetching.fetcher import Fetched, Fetcher
+from nutchpy.fetching.resources import LocalResourceError, raise_if_local
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.parse.pageparser import LinkRules
 from nutchpy.jobs.parse.step import ChunkParser
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.plugins import Rejected
-from nutchpy.model.status import REDIRECTS, ProtocolStatus, Status
+from nutchpy.model.reasons import ReasonCode, reason_of
+from nutchpy.model.status import ProtocolStatus, Status
 from nutchpy.plugins.registry import Plugins
 from nutchpy.plugins.urlrules.linkpolicy import LinkPolicy
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
@@ -43,19 +46,20 @@ def new_fetcher(ctx: Context) -> Fetcher:
 
 def fetch(
     ctx: Context,
-    segment: Path,
+    segment: Path | str,
     *,
     threads: int | None = None,
     parse: bool | None = None,
     fetcher: Fetcher | None = None,
 ) -> FetchCounts:
     """`parse` defaults to `fetcher.parse`. Pass one `fetcher` to keep delays between segments."""
+    segment = Path(segment)
     target = Segment(segment.absolute())
     parse = ctx.settings[options.FETCHER_PARSE] if parse is None else parse
     parse = parse or not ctx.settings[options.STORE_CONTENT]
     with Segment(segment).locked(), ExitStack() as stack:
         fetcher = fetcher or stack.enter_context(closing(new_fetcher(ctx)))
-        ctx.plugins.shared(UrlPolicy)
+        ctx.plugins.shared(UrlPolicy)  # a broken rule file fails here, before any work
         state = target.state()
         lists = [n for n in range(len(state.lists)) if state.is_fetched or n not in state.finished]
         with ExitStack() as locks:
@@ -132,6 +136,11 @@ def _fetch_lists(
                     parser.collect()
                 ctx.progress("fetching", min(done, total - 1), total)
             writer.flush()
+        except (LocalResourceError, MemoryError) as error:
+            fetcher.close()  # its idle connections may hold the files that the commit needs
+            with suppress(NutchError, OSError, MemoryError):
+                writer.flush()
+            raise_if_local(error)
         finally:
             ctx.stop.listening = False
             ctx.progress("fetching", total, total)
@@ -146,7 +155,7 @@ def _fetch_lists(
 def _with_usable_copies(
     ctx: Context, segment: Segment, entries: Iterable[CrawlDatum]
 ) -> Iterator[CrawlDatum]:
-    """Ask "has it changed?" only where "no" would do: the copy exists, parsed by today's rules."""
+    """Send a conditional request only if the stored copy exists and was parsed by these rules."""
     rules = LinkRules.of(ctx.settings, segment.scope()).digest(ctx.plugins)
     present = names_with_copies(segment.path.resolve().parent)
     for entry in entries:
@@ -171,15 +180,17 @@ def _screened(
 
 def _count(counts: Counter[str], fetched: Fetched) -> None:
     record = fetched.record
+    reason = reason_of(record)
+    code = reason.code if reason else None
     if record.status == Status.FETCH_SKIPPED:
-        by_time = "fetcher.timelimit.mins" in (record.reason or "")
+        by_time = code is ReasonCode.TIME_LIMIT
         counts["hit_by_timelimit_total" if by_time else "left_for_later_total"] += 1
         return
     outcome = ProtocolStatus(record.protocol_status or ProtocolStatus.FAILED)
     counts[outcome.label] += 1
     if outcome is ProtocolStatus.ROBOTS_DENIED:
         counts["robots_denied_total"] += 1
-    elif record.status in REDIRECTS and record.reason:
+    elif code is ReasonCode.REDIRECT_DROPPED:
         counts["redirects_not_followed_total"] += 1
     if fetched.content:
         counts["bytes_downloaded_total"] += len(fetched.content.body)

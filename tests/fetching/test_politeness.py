@@ -1,4 +1,6 @@
 import logging
+import operator
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -173,6 +175,7 @@ def test_at_the_time_limit_the_rest_is_skipped(fetcher, serve):
     assert first.record.status == Status.FETCH_SUCCESS
     assert statuses(rest) == [Status.FETCH_SKIPPED] * 4999
     assert "fetcher.timelimit.mins" in rest[0].record.reason
+    assert rest[0].record.reason_code == "time-limit"
 
 
 def test_the_list_is_read_only_as_there_is_room(fetcher, serve):
@@ -185,13 +188,28 @@ def test_the_list_is_read_only_as_there_is_room(fetcher, serve):
     assert next(entries).score < 1.1 * fetchloop.MOST_QUEUED
 
 
+def is_waiting(thread):
+    frame = sys._current_frames().get(thread.ident)
+    return frame is None or frame.f_code is threading.Condition.wait.__code__
+
+
 def test_fetching_pauses_while_results_are_not_collected(fetcher, serve):
-    site = serve({f"/{n}": Reply(200, bytes(8 << 20)) for n in range(20)})
-    batches = fetcher().batches(*pages(site, 20))
-    count = len(next(batches))
-    time.sleep(1)
-    assert len(site.requested()) < 10
-    assert count + sum(map(len, batches)) == 20
+    size = 8 << 20
+    room = fetchloop.MOST_WAITING_BYTES // size
+    site = serve(dict.fromkeys((f"/{n}" for n in range(20)), Reply(200, bytes(size))))
+    entries = iter([CrawlDatum(url, trusted=True) for url in pages(site, 20)])
+    others = set(threading.enumerate())
+    batches = fetcher().fetcher.run(entries, anywhere, threading.Event(), threads=1)
+    collected = 0
+    while operator.length_hint(entries):
+        collected += len(next(batches))
+    (thread,) = (t for t in set(threading.enumerate()) - others if t.name == "fetcher")
+    # With no delay, the thread waits only for room or because it has fetched all twenty.
+    while not (len(site.requested()) >= collected + room and is_waiting(thread)):
+        assert thread.is_alive()
+        time.sleep(0.01)
+    assert len(site.requested()) == collected + room < 20
+    assert collected + sum(map(len, batches)) == 20
 
 
 def test_each_url_is_logged(fetcher, serve, caplog):

@@ -8,6 +8,7 @@ from nutchpy.config.options.parsers import CACHING_POLICY
 from nutchpy.config.settings import Settings
 from nutchpy.model.content import Headers, Parse, header_values
 
+NOFOLLOW_REL = "nofollow (rel)"
 NOFOLLOW_META = "nofollow (robots meta tag)"
 NOFOLLOW_HEADER = "nofollow (X-Robots-Tag)"
 

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from nutchpy.config.options.http import FILE_CONTENT_LIMIT, FILE_CRAWL_PARENT
 from nutchpy.config.settings import Settings
+from nutchpy.fetching.redirects import TO_LOCAL_FILE
 from nutchpy.model.content import FetchError, Request, Response
 from nutchpy.model.status import ProtocolStatus
 from nutchpy.plugins.protocols.http.body import effective_limit
@@ -24,7 +25,7 @@ class FileProtocol:
 
     def fetch(self, request: Request) -> Response:
         if not request.allow_private:
-            raise FetchError("a web page cannot lead to a local file", ProtocolStatus.BLOCKED)
+            raise FetchError(TO_LOCAL_FILE.reason, ProtocolStatus.BLOCKED)
         parts = urlsplit(request.url)
         if parts.netloc.lower() not in ("", "localhost"):
             raise FetchError("a file: URL names no host: write file:///path", ProtocolStatus.FAILED)
@@ -36,7 +37,7 @@ class FileProtocol:
         except PermissionError:
             response = Response(401)
         except OSError as error:
-            raise FetchError(str(error)) from None
+            raise FetchError(str(error)) from error
         response.private = True
         return response
 
@@ -46,7 +47,7 @@ class FileProtocol:
     def _answer(self, request: Request, path: Path, has_slash: bool) -> Response:
         info = path.stat()
         is_folder = stat.S_ISDIR(info.st_mode)
-        # One URL for each file ends loops of links, and lets the filters see where one leads.
+        # Redirecting to the real path ends loops of symbolic links, and lets the filters see it.
         real = path.resolve()
         if real != path or (is_folder and not has_slash):
             target = real.as_uri().removesuffix("/") + "/" * is_folder

@@ -36,8 +36,8 @@ class PlaywrightProtocol:
         self._limit = effective_limit(settings[http.CONTENT_LIMIT])
         self._plain = CurlProtocol(settings)
         # Giving up on a host is for the fetcher that calls this plugin.
-        patient = settings.with_values({fetcher.MAX_FAILURES.name: -1})
-        self._fetcher = Fetcher(patient, [self._plain], lambda: int(time.time() * SECOND))
+        never_giving_up = settings.with_values({fetcher.MAX_FAILURES.name: -1})
+        self._fetcher = Fetcher(never_giving_up, [self._plain], lambda: int(time.time() * SECOND))
 
     def fetch(self, request: Request) -> Response:
         host = host_of(request.url)
@@ -48,7 +48,7 @@ class PlaywrightProtocol:
         fetched = self._fetcher.get(request.url, trusted=request.allow_private)
         record, content = fetched.record, fetched.content
         if content is None:
-            return _refusal(record)
+            return _response_without_content(record)
         headers, body, truncated = content.headers, content.body, content.truncated
         if content.http_code == 200 and content.content_type == "text/html":
             html = self._browser.render(content, lambda *asked: self._resource(record, *asked))
@@ -78,8 +78,8 @@ class PlaywrightProtocol:
         return fetched.content if fetched.record.status == Status.FETCH_SUCCESS else None
 
 
-def _refusal(record: FetchRecord) -> Response:
-    """The answer, or the failure, that a record without content came from."""
+def _response_without_content(record: FetchRecord) -> Response:
+    """Turn the inner fetcher's record back into the error answer, or raise its failure."""
     if record.http_code is None:
         status = ProtocolStatus(record.protocol_status or ProtocolStatus.EXCEPTION)
         raise FetchError(record.protocol_message or record.reason or status.label, status)

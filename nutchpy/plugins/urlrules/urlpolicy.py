@@ -3,6 +3,7 @@
 import logging
 
 from nutchpy.config.options.urls import FILTER_ORDER, NORMALIZER_ORDER, NORMALIZER_PASSES
+from nutchpy.fetching.resources import raise_if_local
 from nutchpy.model.plugins import Rejected, UrlFilter, UrlNormalizer
 from nutchpy.plugins.registry import Plugins, named_in
 
@@ -19,7 +20,7 @@ SCOPES = (
     "generate_host_count",
     "indexer",
 )
-# The URL may be fine, so whoever has stored it keeps it.
+# A plugin crashed. The URL may be fine, so a stored one is not removed for this reason.
 PLUGIN_ERROR = "plugin-error"
 MALFORMED = Rejected("malformed-url", "not a valid absolute URL")
 
@@ -95,6 +96,7 @@ class UrlPolicy:
         return result
 
     def _failure(self, name: str, error: Exception) -> Rejected:
+        raise_if_local(error)
         detail = f"{name} failed: {type(error).__name__}: {error}"
         if name not in self._failed:
             self._failed.add(name)
@@ -107,7 +109,8 @@ class UrlPolicy:
         own_order = NORMALIZER_ORDER.parse(settings.raw(f"{NORMALIZER_ORDER.name}.{scope}") or "")
         first = named_in(enabled, own_order or settings[NORMALIZER_ORDER])
         rest = [plugin for plugin in enabled if plugin not in first]
-        # The others remove the fragment, which this one reads, or for the indexer writes.
+        # The AJAX normalizer reads the fragment, which the others remove, so it goes first.
+        # For the indexer it writes the fragment, and keeps its place.
         early = [] if scope == "indexer" else named_in(rest, ["urlnormalizer-ajax"])
         ordered = [*early, *first, *(plugin for plugin in rest if plugin not in early)]
         return [(plugin.id, self._plugins.instance(plugin)) for plugin in ordered]

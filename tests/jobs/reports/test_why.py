@@ -263,3 +263,28 @@ def test_the_command(nutchpy, serve):
     )
     assert "\x1b" not in nutchpy("why", "nonsense\x1b]0;title\x07").stdout
     assert "no such crawl" in nutchpy("why", "-dir", "nope", site.url(), status=255).stderr
+
+
+def test_a_skip_is_not_taken_for_the_reason_that_a_redirect_was_dropped(cycle, run, serve):
+    site = serve({"/": redirect(301, "/banned")})
+    cycle.configure({"urlfilter.regex.rules": f"-/banned\n{LOOPBACK_ONLY}"})
+    run(site.url(), index=False)
+    assert cycle[site.url()].reason_code == "redirect-dropped:urlfilter.regex.rules:1"
+    site.routes["/robots.txt"] = Reply(503)
+    run(refetch=True, index=False)
+    assert cycle[site.url()].reason_code == "robots-deferred"
+    assert account(cycle, site.url())[0].startswith("redirect skipped ")
+    codes, said = account(cycle, site.url("/banned"))
+    assert codes == "rejected dropped unknown" and "robots.txt" not in said, said
+
+
+def test_an_orphan_is_not_said_to_be_left_for_later(cycle, serve):
+    site = serve({"/": page("Home", links("/old")), "/old": page("Old")})
+    cycle.configure({"plugin.includes": "protocol-http|parse-html|scoring-(opic|orphan)"})
+    cycle.inject(site.url())
+    cycle.round()
+    site.routes["/"] = page("Home")
+    cycle.round()
+    cycle.round(after_days=41)
+    codes, said = account(cycle, site.url("/old"))
+    assert codes.startswith("fetched orphan ") and "left it for later" not in said, said

@@ -1,13 +1,18 @@
 import shutil
+import tempfile
 
 import pytest
 
+from nutchpy.fetching.resources import LocalResourceError
 from nutchpy.model.status import Status
 from tests.support.fetching import framed, gaps
 from tests.support.web import Reply, page, redirect, text
 
 pytest.importorskip("playwright", reason="the playwright extra is not installed")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed"),
+]
 
 RENDER = {"plugin.includes": "protocol-(playwright|curl)"}
 APP = "fetch('/data').then(r => r.text()).then(t => document.body.textContent = t)"
@@ -52,3 +57,11 @@ def test_a_script_that_never_ends_fails_only_its_page(fetcher, serve):
     spin, fine = fetcher(RENDER | {"http.time.limit": 2}).fetch(site.url("/spin"), site.url())
     assert "http.time.limit" in spin.record.protocol_message
     assert fine.record.status == Status.FETCH_SUCCESS
+
+
+def test_a_page_is_not_stored_without_a_script_that_we_could_not_hold(fetcher, serve, monkeypatch):
+    large = script("//" + "x" * (1 << 20))
+    site = serve({"/": page("App", '<script src="/app.js"></script>'), "/app.js": large})
+    monkeypatch.setattr(tempfile, "tempdir", "/no/such/folder")
+    with pytest.raises(LocalResourceError, match="/no/such/folder"):
+        fetcher(RENDER).fetch(site.url())

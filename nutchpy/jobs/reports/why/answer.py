@@ -18,7 +18,6 @@ from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.status import ProtocolStatus, Status
 from nutchpy.plugins.registry import Plugins
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
-from nutchpy.storage.crawldb import datums
 from nutchpy.storage.layout import CrawlFolder
 
 MAX_URL_LENGTH = 65_536
@@ -61,11 +60,11 @@ def why(ctx: Context, crawl: Path, url: str) -> Explanation:
     if not asked or len(asked) > MAX_URL_LENGTH:
         raise InputError(f"expected a URL of 1 to {MAX_URL_LENGTH} characters")
     if CrawlFolder(crawl).run_file.exists():
-        ctx = _as_for_crawl(ctx)
+        ctx = _with_crawl_settings(ctx)
     return read_crawl(ctx, crawl, lambda view: _explain(ctx, view, asked))
 
 
-def _as_for_crawl(ctx: Context) -> Context:
+def _with_crawl_settings(ctx: Context) -> Context:
     """The `crawl` command reads one more settings file, which may name other URL rules."""
     given, folders = ctx.settings.values, ctx.settings.conf_dirs
     if not any((folder / _CRAWL_SETTINGS).is_file() for folder in folders):
@@ -115,7 +114,7 @@ def _with_scheme(asked: str) -> str:
 
 
 def _record(view: CrawlView, url: str) -> CrawlDatum | None:
-    found = list(datums(view.sql, f"{view.crawldb.rows_of(url)}"))
+    found = list(view.sql.records(CrawlDatum, view.crawldb.rows_of(url)))
     return found[0] if found else None
 
 
@@ -123,8 +122,7 @@ def _chain(view: CrawlView, datum: CrawlDatum) -> tuple[list[str], bool]:
     chain, parent, distance = [datum.url], datum.parent, datum.distance
     while parent and parent not in chain and len(chain) < MAX_CHAIN:
         chain.append(parent)
-        row = f"{view.crawldb.rows_of(parent)}"
-        found = view.sql.all(f"SELECT parent, distance FROM {row}")
+        found = view.sql.all(f"SELECT parent, distance FROM {view.crawldb.rows_of(parent)}")
         parent, distance = found[0] if found else (None, None)
     from_seed = distance == 0
     return chain[::-1] if from_seed or len(chain) > 1 else [], from_seed

@@ -2,18 +2,25 @@
 
 from dataclasses import dataclass
 
-from nutchpy.config.options.http import REDIRECT_EXCEEDED_SKIP, REDIRECT_MAX
+from nutchpy.config.options.http import REDIRECT_MAX
+from nutchpy.fetching import redirects
 from nutchpy.model.plugins import Rejected
+from nutchpy.plugins.parsers.directives import NOFOLLOW_HEADER, NOFOLLOW_META, NOFOLLOW_REL
 from nutchpy.plugins.parsers.links import INLINE, MALFORMED
 from nutchpy.plugins.scoring.depth import TOO_DEEP
 from nutchpy.plugins.urlrules import linkpolicy
 
-NOT_FOLLOWED = "redirect not followed: "
+_NOFOLLOW = "No setting overrides nofollow; inject the URL as a seed to fetch it all the same."
 _REMEDIES = {
-    REDIRECT_EXCEEDED_SKIP.name: f"Set that to false, or raise {REDIRECT_MAX.name}.",
+    **dict.fromkeys(("nofollow", NOFOLLOW_HEADER, NOFOLLOW_META, NOFOLLOW_REL), _NOFOLLOW),
     TOO_DEEP.reason: f"The page is as deep as {TOO_DEEP.reason} allows, {TOO_DEEP.detail}.",
     MALFORMED: "It is not a valid URL.",
     INLINE: "It holds a script or data, and leads to no page.",
+    redirects.TOO_MANY_HOPS.reason: f"Set that to false, or raise {REDIRECT_MAX.name}.",
+    # No setting changes what the server answered.
+    redirects.NO_LOCATION.reason: "",
+    redirects.SAME_URL.reason: "",
+    redirects.TO_LOCAL_FILE.reason: "",
 }
 
 
@@ -23,17 +30,9 @@ class Finding:
     text: str  # the cause, and what would change the outcome
 
 
-def label_of(reason: str) -> str:
-    """A stored reason without its bracketed detail."""
-    return reason.removeprefix(NOT_FOLLOWED).partition(" (")[0]
-
-
 def remedy(label: str) -> str:
-    if label.startswith("nofollow"):
-        return "No setting overrides nofollow; inject the URL as a seed to fetch it all the same."
-    if " " in label and not linkpolicy.RULE_REASON.fullmatch(label):
-        return ""  # a sentence about the server's answer, which no setting changes
-    return _REMEDIES.get(label) or linkpolicy.explain(label)
+    """What to do about a `Rejected.reason`; empty if nothing can be done."""
+    return _REMEDIES[label] if label in _REMEDIES else linkpolicy.explain(label)
 
 
 def rejection(rejected: Rejected) -> Finding:

@@ -33,11 +33,11 @@ def explain_indexing(
     except InputError:
         searcher = None
     document = searcher.document(url) if searcher else None
-    bar = _bar(datum)
+    excluded = _exclusion(datum)
     if document is None:
-        return False, bar or _missing(ctx, view, datum, has_index=searcher is not None)
-    if bar:
-        text = f"The index and the crawldb disagree until {_UPDATE} runs. {bar.text}"
+        return False, excluded or _missing(ctx, view, datum, has_index=searcher is not None)
+    if excluded:
+        text = f"The index and the crawldb disagree until {_UPDATE} runs. {excluded.text}"
         return True, Finding("stale", text)
     assert datum is not None
     text = f"The index holds the copy fetched at {iso_time(document.version)}"
@@ -46,7 +46,7 @@ def explain_indexing(
     return True, Finding("indexed", f"{text}.")
 
 
-def _bar(datum: CrawlDatum | None) -> Finding | None:
+def _exclusion(datum: CrawlDatum | None) -> Finding | None:
     if datum is None:
         return Finding("unknown", "It is not in the crawldb.")
     if datum.status in _BY_STATUS:
@@ -73,7 +73,7 @@ def _bar(datum: CrawlDatum | None) -> Finding | None:
 
 
 def _missing(ctx: Context, view: CrawlView, datum: CrawlDatum | None, has_index: bool) -> Finding:
-    """For a page that belongs in the index."""
+    """Why a page that belongs in the index is not there."""
     assert datum is not None
     if not ctx.settings[LOCAL_INDEX]:
         return Finding("no-index", f"{LOCAL_INDEX.name} is false, and only that index is asked.")

@@ -1,4 +1,4 @@
-"""What came of a URL in the crawldb, and what stands between it and its next fetch."""
+"""What happened to a URL that is in the crawldb, and when it will be fetched next."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,10 +7,11 @@ from nutchpy.config.options import db, generate, http
 from nutchpy.config.setting import Setting
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.generate.candidates import NOT_DUE, DueTest, judging_columns
-from nutchpy.jobs.reports.why.findings import Finding, label_of, rejection, remedy
+from nutchpy.jobs.reports.why.findings import Finding, rejection, remedy
 from nutchpy.jobs.shared.view import CrawlView, next_step
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.javatext import iso_time
+from nutchpy.model.reasons import Reason, ReasonCode, reason_of
 from nutchpy.model.status import ProtocolStatus, Status
 from nutchpy.model.urls import host_of
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
@@ -33,27 +34,29 @@ def explain_known(ctx: Context, view: CrawlView, datum: CrawlDatum) -> list[Find
 
 
 def _last_attempt(ctx: Context, datum: CrawlDatum) -> Iterator[Finding]:
+    reason = reason_of(datum)
+    # A skip, or the loss of its inlinks, replaces the reason but leaves the last attempt in place.
+    later = _since_last_attempt(datum, reason) if reason else None
     if datum.last_fetch_time is not None:
-        yield _outcome(ctx, datum, iso_time(datum.last_fetch_time))
+        yield _outcome(ctx, datum, iso_time(datum.last_fetch_time), None if later else reason)
     if datum.truncated and datum.segment:
         yield Finding(
             "truncated", f"The stored copy is cut short; raise {http.CONTENT_LIMIT.name}."
         )
-    if _was_skipped(datum):
-        text = f"Round {datum.last_segment} listed it but left it for later: {datum.reason}."
-        yield Finding("skipped", text)
+    if later:
+        yield later
 
 
-def _was_skipped(datum: CrawlDatum) -> bool:
-    """A skip replaces the reason and leaves the rest of the last attempt as it was."""
-    if datum.reason is None or datum.last_fetch_time is None:
-        return datum.reason is not None
-    own = ("robots.txt:", "robots.txt could not", "robots.txt answered 403", "redirect not")
-    return not datum.reason.startswith(own) and datum.reason != datum.protocol_message
+def _since_last_attempt(datum: CrawlDatum, reason: Reason) -> Finding | None:
+    if reason.code is ReasonCode.ORPHANED:
+        return Finding("orphan", f"It was retired: {reason}.")
+    if reason.code.skips:
+        text = f"Round {datum.last_segment} listed it but left it for later: {reason}."
+        return Finding("skipped", text)
+    return None
 
 
-def _outcome(ctx: Context, datum: CrawlDatum, when: str) -> Finding:
-    reason = None if _was_skipped(datum) else datum.reason
+def _outcome(ctx: Context, datum: CrawlDatum, when: str, reason: Reason | None) -> Finding:
     if datum.protocol_status == ProtocolStatus.ROBOTS_DENIED:
         return Finding(
             "robots",
@@ -65,7 +68,7 @@ def _outcome(ctx: Context, datum: CrawlDatum, when: str) -> Finding:
     if datum.protocol_status in (ProtocolStatus.MOVED, ProtocolStatus.TEMP_MOVED):
         text = f"It redirects (HTTP {datum.http_code}) to {datum.protocol_message or 'nowhere'}"
         if reason:
-            return Finding("redirect", f"{text}; {reason}. {remedy(label_of(reason))}".rstrip())
+            return Finding("redirect", f"{text}; {reason}. {remedy(reason.label)}".rstrip())
         hops = http.REDIRECT_MAX
         later = f"past {ctx.settings[hops]} hops ({hops.name}) it waits for a later round"
         return Finding("redirect", f"{text}. That has a record of its own, and {later}.")
@@ -75,7 +78,7 @@ def _outcome(ctx: Context, datum: CrawlDatum, when: str) -> Finding:
     return _failure(ctx, datum, when, reason)
 
 
-def _failure(ctx: Context, datum: CrawlDatum, when: str, reason: str | None) -> Finding:
+def _failure(ctx: Context, datum: CrawlDatum, when: str, reason: Reason | None) -> Finding:
     cause = f"HTTP {datum.http_code}" if datum.http_code else reason or datum.protocol_message
     advice = ""
     if datum.http_code in (401, 403):
@@ -103,7 +106,7 @@ def _next_fetch(ctx: Context, view: CrawlView, datum: CrawlDatum) -> Iterator[Fi
     if waiting or rejected:
         return
     judging = judging_columns(ctx, DueTest(ctx.now()))
-    row = f"{view.crawldb.rows_of(url)}"
+    row = view.crawldb.rows_of(url)
     ((sort, _, verdict),) = view.sql.all(f"SELECT {judging} FROM {row}")
     if verdict == NOT_DUE:
         yield from _missed_by_refetch(view, datum)
@@ -138,7 +141,8 @@ def _not_due(datum: CrawlDatum) -> Finding:
     source = "its seed's nutch.fetchInterval.fixed"
     if not datum.fixed_interval:
         source = f"from {db.INTERVAL_DEFAULT.name} or its seed's nutch.fetchInterval"
-    scheduled = not datum.retries and not _was_skipped(datum)
+    reason = reason_of(datum)
+    scheduled = not datum.retries and not (reason and reason.code.skips)
     interval = f" (interval {datum.interval} s, {source})" if scheduled else ""
     return Finding(
         "not-due",
@@ -148,7 +152,7 @@ def _not_due(datum: CrawlDatum) -> Finding:
 
 
 def _still_due(ctx: Context, view: CrawlView, datum: CrawlDatum) -> Finding:
-    """Nothing bars it, so either no round has had the chance or the latest had no room."""
+    """Nothing excludes it, so either no round has run since it fell due, or the last was full."""
     latest = view.rounds[-1] if view.rounds else None
     if (
         latest

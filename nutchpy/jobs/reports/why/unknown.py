@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from nutchpy.config.options import db as options
 from nutchpy.config.options.http import CONTENT_LIMIT
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.reports.why.findings import NOT_FOLLOWED, Finding, label_of, rejection, remedy
+from nutchpy.jobs.reports.why.findings import Finding, rejection, remedy
 from nutchpy.jobs.shared.view import CrawlView
+from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.plugins import Rejected
+from nutchpy.model.reasons import ReasonCode, reason_of
 from nutchpy.model.status import REDIRECTS, Status
 from nutchpy.model.urls import host_of
 from nutchpy.plugins.urlrules.linkpolicy import RULE_REASON, LinkPolicy
@@ -16,18 +18,22 @@ from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.crawldb import CrawlDb, crawl_scope
 from nutchpy.storage.pages import HAS_COPY
 from nutchpy.storage.segment import DATA, FETCH, scan_part
-from nutchpy.storage.sqltext import host_sql, listed, quote
+from nutchpy.storage.sqltext import Relation, host_sql, listed, quote, subquery
+
+# A skip replaces whatever reason the redirect had.
+_OVERWRITTEN = "a later round has replaced the record of why"
 
 
 @dataclass(frozen=True)
-class _Mention:
-    """A page that leads to the URL, standing for all that do so with the same outcome."""
+class _Referrer:
+    """A page that links or redirects to the URL. `count` pages do so with the same outcome."""
 
     source: str
     verb: str
-    dropped: str | None  # the reason, if it was
+    dropped: str | None  # if it was not followed, the rule's label, as in `Rejected.reason`
     pending: bool
     count: int = 1
+    detail: str | None = None  # the label with what more is known
 
     def __str__(self) -> str:
         others = f" (as do {self.count - 1} more)" if self.count > 1 else ""
@@ -39,17 +45,17 @@ def explain_unknown(
 ) -> tuple[list[Finding], str | None]:
     """The findings, and a page that leads to the URL. The first spelling is the normalized one."""
     url = spellings[0]
-    mentions = [*_links(view, spellings), *_redirects(ctx, view, spellings)]
+    referrers = [*_links(view, spellings), *_redirects(ctx, view, spellings)]
     verdict = LinkPolicy(ctx.plugins, crawl_scope(view.sql, view.crawldb)).check(url)
     rejected = verdict if isinstance(verdict, Rejected) else None
     findings = [rejection(rejected)] if rejected else []
     if _is_purged(view, url):
         findings.append(_PURGED)
     else:
-        findings += (_outcome(mention, rejected) for mention in mentions)
+        findings += (_outcome(referrer, rejected) for referrer in referrers)
     if not findings:
         findings = [_never_seen(view, url), *_lookalikes(view, url)]
-    return findings, mentions[0].source if mentions else None
+    return findings, referrers[0].source if referrers else None
 
 
 _PURGED = Finding(
@@ -64,44 +70,45 @@ def _is_purged(view: CrawlView, url: str) -> bool:
     return purged.exists() and bool(view.sql.all(f"FROM {purged.snapshot().rows_of(url)}"))
 
 
-def _outcome(mention: _Mention, rejected: Rejected | None) -> Finding:
-    if reason := mention.dropped:
-        text = f"{mention}, but that was not followed: {reason}."
-        return Finding("dropped", f"{text} {_advice(reason, rejected)}".rstrip())
-    if mention.pending:
+def _outcome(referrer: _Referrer, rejected: Rejected | None) -> Finding:
+    if label := referrer.dropped:
+        text = f"{referrer}, but that was not followed: {referrer.detail or label}."
+        return Finding("dropped", f"{text} {_advice(label, rejected)}".rstrip())
+    if referrer.pending:
         text = "in a segment that is not applied yet; `nutchpy crawl` or `updatedb` adds it."
-        return Finding("pending", f"{mention}, {text}")
+        return Finding("pending", f"{referrer}, {text}")
     if rejected:
         text = "so `updatedb -filter` or `inject -filterNormalizeAll` may have removed it."
-        return Finding("removed", f"{mention}, and the rules let that pass at the time, {text}")
+        return Finding("removed", f"{referrer}, and the rules let that pass at the time, {text}")
     return Finding(
         "not-added",
-        f"{mention}, but `updatedb` did not keep it: {options.ADDITIONS_ALLOWED.name} was false, "
+        f"{referrer}, but `updatedb` did not keep it: {options.ADDITIONS_ALLOWED.name} was false, "
         "or it ran with -noAdditions, or with -filter under other rules. Inject it as a seed.",
     )
 
 
-def _advice(reason: str, rejected: Rejected | None) -> str:
-    label = label_of(reason)
+def _advice(label: str, rejected: Rejected | None) -> str:
+    if label == _OVERWRITTEN:
+        return ""
     if rejected and rejected.reason == label:
-        return ""  # the rejection has said it
+        return ""  # the finding before this one gives the advice
     if RULE_REASON.fullmatch(label):
-        # The line numbers are those of the file as it was.
+        # The file may have been edited since, so the stored line number is not quoted.
         return "" if rejected else "The rules in force now admit it; `crawl -refetch` picks it up."
     return remedy(label)
 
 
-def _links(view: CrawlView, spellings: Sequence[str]) -> Iterator[_Mention]:
-    """In the current copies of pages, and in segments that are not applied yet."""
+def _links(view: CrawlView, spellings: Sequence[str]) -> Iterator[_Referrer]:
+    """The links in pages' current copies, and in segments that are not applied yet."""
     names = ", ".join(map(quote, spellings))
     places = ", ".join(f"list_position(dropped_urls, {quote(name)})" for name in spellings)
 
-    def found_in(source: str) -> str:
-        return f"""(SELECT url, fetch_time, dropped_reasons[coalesce({places})] AS dropped
+    def found_in(source: Relation) -> Relation:
+        return subquery(f"""SELECT url, fetch_time, dropped_reasons[coalesce({places})] AS dropped
                     FROM {source} WHERE dropped IS NOT NULL OR refresh_url IN ({names})
-                        OR list_has_any(outlink_urls, [{names}]))"""
+                        OR list_has_any(outlink_urls, [{names}])""")
 
-    copies = f"(SELECT url, copy_time AS fetch_time, distance FROM {view.crawldb.scan()})"
+    copies = subquery(f"SELECT url, copy_time AS fetch_time, distance FROM {view.crawldb.scan()}")
     rows = view.sql.all(f"""
         SELECT first(url ORDER BY distance, url), dropped, pending, count(DISTINCT url) FROM (
             SELECT url, dropped, distance, false AS pending
@@ -109,29 +116,37 @@ def _links(view: CrawlView, spellings: Sequence[str]) -> Iterator[_Mention]:
             UNION ALL
             SELECT url, dropped, NULL, true FROM {found_in(scan_part(DATA, view.pending))})
         GROUP BY dropped, pending ORDER BY dropped NULLS FIRST, pending""")
-    return (_Mention(source, "links", *rest) for source, *rest in rows)
+    return (_Referrer(source, "links", *rest) for source, *rest in rows)
 
 
-def _redirects(ctx: Context, view: CrawlView, spellings: Sequence[str]) -> Iterator[_Mention]:
+def _redirects(ctx: Context, view: CrawlView, spellings: Sequence[str]) -> Iterator[_Referrer]:
     """A redirect's record has its target as the server spelt it."""
     policy = ctx.plugins.shared(UrlPolicy)
     moved = listed((Status.DB_REDIR_PERM, Status.DB_REDIR_TEMP, *REDIRECTS))
     hosts = listed(map(host_of, spellings))
     seen = set()
     for source, pending in ((view.crawldb.scan(), False), (scan_part(FETCH, view.pending), True)):
-        for url, target, reason in view.sql.rows(f"""
-            SELECT url, protocol_message, reason FROM {source}
+        for url, target, text, code in view.sql.rows(f"""
+            SELECT url, protocol_message, reason, reason_code FROM {source}
             WHERE status IN {moved} AND {host_sql("protocol_message")} IN {hosts} ORDER BY url"""):
-            dropped = reason.removeprefix(NOT_FOLLOWED) if reason else None
-            if (dropped, pending) not in seen and (
+            if (text, pending) not in seen and (
                 target in spellings or policy.normalize(target, "fetcher") in spellings
             ):
-                seen.add((dropped, pending))
-                yield _Mention(url, "redirects", dropped, pending)
+                seen.add((text, pending))
+                yield _redirect(CrawlDatum(url, reason=text, reason_code=code), pending)
+
+
+def _redirect(source: CrawlDatum, pending: bool) -> _Referrer:
+    reason = reason_of(source)
+    if reason is None:
+        return _Referrer(source.url, "redirects", None, pending)
+    if reason.code is ReasonCode.REDIRECT_DROPPED:
+        return _Referrer(source.url, "redirects", reason.label, pending, detail=reason.detail)
+    return _Referrer(source.url, "redirects", _OVERWRITTEN, pending)
 
 
 def _never_seen(view: CrawlView, url: str) -> Finding:
-    """With whatever may hide a link to it."""
+    """Also counts the pages of its host in which a link to it could have been missed."""
     ((unfetched, cut, unparsed),) = view.sql.all(f"""
         SELECT count(*) FILTER (status = {Status.DB_UNFETCHED:d} AND segment IS NULL),
                count(*) FILTER ({HAS_COPY} AND truncated),

@@ -7,10 +7,10 @@ from turbohtml import Document, Element
 from nutchpy.config.options.parsers import IGNORED_LINK_TAGS, USE_FORM_ACTION
 from nutchpy.config.settings import Settings
 from nutchpy.model.content import Parse
+from nutchpy.plugins.parsers.directives import NOFOLLOW_REL
 from nutchpy.plugins.parsers.links import add_links, resolve
 from nutchpy.plugins.parsers.properties import one_line
 
-NOFOLLOW_REL = "nofollow (rel)"
 EMPTY_LINK = "empty link"
 
 _TARGET_ATTRIBUTE = dict.fromkeys(("a", "area", "link"), "href")

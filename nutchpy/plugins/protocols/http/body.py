@@ -1,10 +1,12 @@
 """Receiving a body: undoing its content codings, within a limit and in little memory."""
 
+import contextlib
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO
 
+from nutchpy.fetching.resources import LocalResourceError
 from nutchpy.model.content import FetchError
 
 # What a content limit of -1 means.
@@ -60,7 +62,8 @@ class Body:
 
     def discard(self) -> None:
         if self.spool:
-            self.spool.close()
+            with contextlib.suppress(OSError):  # closing writes again, to a disk that may be full
+                self.spool.close()
 
     def _keep(self, data: bytes) -> bool:
         if self._size + len(data) > self._limit:
@@ -68,16 +71,24 @@ class Body:
             self.truncated = True
         self._size += len(data)
         self._pieces.append(data)
-        # Dripped bytes would cost far more as objects than their number says.
+        # A server that sends a byte at a time would otherwise fill memory with tiny objects.
         if self.spool or self._size > _IN_MEMORY or len(self._pieces) > _MOST_PIECES:
-            try:
-                self.spool = self.spool or tempfile.TemporaryFile()  # noqa: SIM115
-                self.spool.writelines(self._pieces)
-                self.spool.flush()
-            except OSError as error:
-                raise FetchError(f"cannot buffer the body in TMPDIR: {error.strerror}") from None
-            self._pieces.clear()
+            self._spill()
         return not self.truncated
+
+    def _spill(self) -> None:
+        try:
+            self.spool = self.spool or tempfile.TemporaryFile()  # noqa: SIM115
+            self.spool.writelines(self._pieces)
+            self.spool.flush()
+        except OSError as error:
+            self.discard()
+            folder = tempfile.tempdir or "TMPDIR"
+            raise LocalResourceError(
+                f"{folder}: cannot write a temporary file for a large page: {error.strerror}; "
+                "TMPDIR chooses the folder"
+            ) from None
+        self._pieces.clear()
 
 
 def _inflaters(codings: str, limit: int) -> list["_Inflater"]:
@@ -95,7 +106,7 @@ class _Inflater:
     """Reads gzip, zlib or bare deflate, whichever it is: servers mix up their names."""
 
     def __init__(self, most: int) -> None:
-        # An inner layer may unpack to nothing for ever, so each layer has a bound of its own.
+        # A layer can unpack to endless data that the next turns into nothing, so each is limited.
         self._room = most
         self._stream: zlib._Decompress | None = None
         self._head = b""

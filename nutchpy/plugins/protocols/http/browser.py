@@ -14,6 +14,7 @@ from nutchpy.config.options import http
 from nutchpy.config.settings import Settings
 from nutchpy.errors import ConfigError
 from nutchpy.fetching.addresses import WEB_SCHEMES, scheme_of
+from nutchpy.fetching.resources import start_thread
 from nutchpy.model.content import Content, FetchError, header
 from nutchpy.plugins.protocols.http.client import user_agent
 
@@ -88,23 +89,28 @@ class Browser:
             context = await (await self._running()).new_context(
                 user_agent=self._user_agent, service_workers="block", accept_downloads=False
             )
+            requests = _PageRequests(content, load)
             try:
                 async with asyncio.timeout(self._time_limit):
-                    await context.route("**/*", _Requests(content, load).answer)
+                    await context.route("**/*", requests.answer)
                     page = await context.new_page()
                     await page.goto(content.url, wait_until="networkidle", timeout=0)
                     return await page.content()
             finally:
                 await context.close()
+                if requests.error:
+                    raise requests.error
 
 
-class _Requests:
+class _PageRequests:
     """Answers what one page asks for."""
 
     def __init__(self, page: Content, load: Load) -> None:
         self._page: Content | None = page
         self._load = load
         self._left = _MOST_RESOURCES
+        # A failure on our side. The page must not be stored as if its script had been missing.
+        self.error: Exception | None = None
         # One at a time, so that nothing more is requested once the page is given up.
         self._turn = asyncio.Lock()
 
@@ -117,7 +123,12 @@ class _Requests:
                     await route.fulfill(status=204)  # keeps the browser on the page
                     return
             else:
-                content = await self._resource(request)
+                try:
+                    content = await self._resource(request)
+                except playwright.Error:
+                    raise
+                except Exception as error:
+                    content, self.error = None, error
             if content is None:
                 await route.abort()
             else:
@@ -135,14 +146,13 @@ class _Requests:
             result: Future[Content | None] = Future()
 
             def load() -> None:
-                content = None
                 try:
-                    content = self._load(url, kind == "script")
-                finally:
-                    result.set_result(content)
+                    result.set_result(self._load(url, kind == "script"))
+                except Exception as error:
+                    result.set_exception(error)
 
             # Not the loop's executor, whose threads would hold up the exit after Ctrl-C.
-            threading.Thread(target=load, daemon=True).start()
+            start_thread(threading.Thread(target=load, daemon=True))
             return await asyncio.shield(asyncio.wrap_future(result))
 
 

@@ -16,6 +16,7 @@ from nutchpy.fetching.addresses import (
     resolve,
     without_userinfo,
 )
+from nutchpy.fetching.resources import raise_if_local
 from nutchpy.model.content import FetchError, Headers, Request, Response, header
 from nutchpy.plugins.protocols.http.body import ACCEPT_ENCODING, Body, effective_limit
 from nutchpy.plugins.protocols.http.credentials import Credentials, on_wire, secrets_in
@@ -34,7 +35,7 @@ _REDACTED = "[redacted]"
 
 @dataclass(frozen=True)
 class Route:
-    """How one site is asked."""
+    """The proxy and headers for requests to one site."""
 
     origin: Origin
     proxy: Proxy | None
@@ -66,10 +67,10 @@ class Client:
     def authorities(self) -> Path:
         """The file or hashed folder of trusted certificates."""
         if self._ca_bundle:
-            return self._ca_bundle
+            return _require_authorities(self._ca_bundle, http.CA_BUNDLE.name)
         for name in _CA_VARIABLES:
             if os.environ.get(name):
-                return Path(os.environ[name])
+                return _require_authorities(Path(os.environ[name]), name)
         # From a folder, a connection loads the one certificate that it needs, not 150.
         if any(_SYSTEM_CA_FOLDER.glob("*.0")):
             return _SYSTEM_CA_FOLDER
@@ -77,8 +78,11 @@ class Client:
 
         return Path(certifi.where())
 
-    def judge_by_name(self, origin: Origin, request: Request) -> bool:
-        """Whether a site behind a proxy is private; the proxy does not say what it connects to."""
+    def check_proxied_host(self, origin: Origin, request: Request) -> bool:
+        """Whether the host is private; raises if that is not allowed.
+
+        A proxy does not say what it connects to, so the name is looked up here.
+        """
         addresses = resolve(origin.host)
         private = [address for address in addresses if address in self.private]
         if private and not request.allow_private:
@@ -90,12 +94,12 @@ class Client:
         if request.content_limit is not None:
             limit = effective_limit(request.content_limit)
         if not 200 <= code < 300:
-            # The status is the news, and a body that cannot be unpacked should not hide it.
+            # Left compressed, so that a damaged body cannot hide the status.
             return Body(min(limit, _OTHER_BODY_LIMIT))
         codings = [v for name, v in headers if name.lower() == "content-encoding"]
         return Body(limit, ",".join(codings))
 
-    def respond(
+    def response(
         self, request: Request, route: Route, code: int, headers: Headers, body: Body
     ) -> Response:
         """The response with every credential taken out."""
@@ -113,10 +117,10 @@ class Client:
             data = data.replace(secret.encode("latin-1"), _REDACTED.encode())
         return Response(code, kept, data, body.truncated)
 
-    def silent(self) -> FetchError:
+    def timeout_error(self) -> FetchError:
         return FetchError(f"timed out: no data for {self.timeout:g} s ({http.TIMEOUT.name})")
 
-    def overdue(self) -> FetchError:
+    def time_limit_error(self) -> FetchError:
         return FetchError(f"timed out: not done in {self.time_limit:g} s ({http.TIME_LIMIT.name})")
 
     def _route(self, origin: Origin) -> Route:
@@ -135,6 +139,20 @@ def user_agent(settings: Settings) -> str:
 
 def _one_line(value: str) -> str:
     return on_wire(re.sub(r"[\s\x00-\x1f\x7f]+", " ", value).strip())
+
+
+def _require_authorities(path: Path, named_by: str) -> Path:
+    """An unreadable file would fail every HTTPS request, as if each site were at fault."""
+    import ssl
+
+    if not path.is_dir():
+        try:
+            ssl.create_default_context(cafile=path)
+        except OSError as error:
+            raise_if_local(error)
+            cause = "no certificates in it" if isinstance(error, ssl.SSLError) else error.strerror
+            raise ConfigError(f"{path}: {cause} (named by {named_by})") from None
+    return path
 
 
 def _ca_bundle(settings: Settings) -> Path | None:

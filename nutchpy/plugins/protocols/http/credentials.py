@@ -29,7 +29,7 @@ _ORDINARY_WORD = re.compile(r"[A-Za-z][a-z]{,14}")
 
 
 @dataclass(frozen=True)
-class _Grant:
+class _HostHeader:
     scheme: str | None
     port: int | None
     name: str
@@ -37,10 +37,10 @@ class _Grant:
 
 
 class Credentials:
-    """Errors name the line, and never repeat it."""
+    """An error gives a line's number and never its text, which may hold a secret."""
 
     def __init__(self, settings: Settings) -> None:
-        self._grants: dict[str, list[_Grant]] = {}
+        self._by_host: dict[str, list[_HostHeader]] = {}
         if file := _optional_file(settings, http.AUTH_FILE):
             self._read_nutch_xml(file)
         # `cookies.txt` in the working folder is more likely curl's or a browser's than ours.
@@ -57,12 +57,12 @@ class Credentials:
 
     def headers(self, origin: Origin) -> dict[str, str]:
         headers: dict[str, str] = {}
-        for grant in self._grants.get(origin.host, ()):
-            if grant.scheme in (None, origin.scheme) and grant.port in (None, origin.port):
-                if grant.name == "Cookie" and "Cookie" in headers:
-                    headers["Cookie"] += f"; {grant.value}"
+        for header in self._by_host.get(origin.host, ()):
+            if header.scheme in (None, origin.scheme) and header.port in (None, origin.port):
+                if header.name == "Cookie" and "Cookie" in headers:
+                    headers["Cookie"] += f"; {header.value}"
                 else:
-                    headers[grant.name] = grant.value
+                    headers[header.name] = header.value
         return headers
 
     def _read_lines(self, file: TextFile, read: Callable[[str], tuple[str, str]]) -> None:
@@ -73,7 +73,7 @@ class Credentials:
                     raise ValueError("expected a host, a space and a value")
                 if _CONTROL.search(match[2]):
                     raise ValueError("the value holds a control character or is not UTF-8")
-                self._grant(match[1], *read(match[2]))
+                self._add(match[1], *read(match[2]))
             except ValueError as error:
                 raise ConfigError(f"{file.where(number)}: {error}") from None
 
@@ -89,13 +89,13 @@ class Credentials:
                 host = scope.get("host", "").strip() + (f":{port}" if port.isdigit() else "")
                 try:
                     if scope.get("scheme", "").lower() in ("", "basic"):
-                        self._grant(host, name, value)
+                        self._add(host, name, value)
                     else:
                         log.warning("%s: only basic authentication is supported", where)
                 except ValueError as error:
                     raise ConfigError(f"{where}: {error}") from None
 
-    def _grant(self, scope: str, name: str, value: str) -> None:
+    def _add(self, scope: str, name: str, value: str) -> None:
         problem = ValueError("expected a host such as example.org or https://example.org:8443")
         match = _SCOPE.fullmatch(scope)
         if match is None:
@@ -106,7 +106,9 @@ class Credentials:
         except FetchError:
             raise problem from None
         port = origin.port if scheme or match[3] else None
-        self._grants.setdefault(origin.host, []).append(_Grant(scheme, port, name, on_wire(value)))
+        self._by_host.setdefault(origin.host, []).append(
+            _HostHeader(scheme, port, name, on_wire(value))
+        )
 
 
 def on_wire(value: str) -> str:

@@ -19,6 +19,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.util.connection import create_connection
 
 from nutchpy.fetching.addresses import private_address_error, resolve
+from nutchpy.fetching.resources import raise_if_local
 from nutchpy.model.content import FetchError, Headers
 from nutchpy.plugins.protocols.http.client import Client
 from nutchpy.plugins.protocols.http.head import MOST_HEAD_BYTES, parse_head
@@ -37,7 +38,7 @@ class Exchange:
         self.headers: Headers = []
         self._deadline = time.monotonic() + (client.time_limit or math.inf)
 
-    def patience(self) -> float | None:
+    def socket_timeout(self) -> float | None:
         """Seconds that the next wait on the socket may take."""
         seconds = min(self._deadline - time.monotonic(), self.client.timeout or math.inf)
         if seconds <= 0:
@@ -46,7 +47,7 @@ class Exchange:
 
     def timed_out(self) -> FetchError:
         is_overdue = time.monotonic() >= self._deadline - 0.01
-        return self.client.overdue() if is_overdue else self.client.silent()
+        return self.client.time_limit_error() if is_overdue else self.client.timeout_error()
 
 
 current_exchange: ContextVar[Exchange] = ContextVar("exchange")
@@ -62,7 +63,7 @@ class _TimedReader(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int | None:
-        self._socket.settimeout(current_exchange.get().patience())
+        self._socket.settimeout(current_exchange.get().socket_timeout())
         return self._file.readinto(buffer)
 
     def close(self) -> None:
@@ -111,7 +112,7 @@ class _Response(http.client.HTTPResponse):
                 lines = []
 
 
-class _Connection(HTTPConnection):
+class _GuardedConnection(HTTPConnection):
     response_class = _Response
     _address = ""
 
@@ -124,9 +125,12 @@ class _Connection(HTTPConnection):
                 continue
             try:
                 sock = create_connection(
-                    (address, self.port), exchange.patience(), socket_options=self.socket_options
+                    (address, self.port),
+                    exchange.socket_timeout(),
+                    socket_options=self.socket_options,
                 )
             except OSError as failure:
+                raise_if_local(failure)
                 error = failure
                 continue
             self._address = address
@@ -138,16 +142,16 @@ class _Connection(HTTPConnection):
         return super().getresponse()
 
 
-class _TlsConnection(_Connection, HTTPSConnection):
+class _GuardedTlsConnection(_GuardedConnection, HTTPSConnection):
     pass
 
 
 class _Pool(HTTPConnectionPool):
-    ConnectionCls = _Connection
+    ConnectionCls = _GuardedConnection
 
 
 class _TlsPool(HTTPSConnectionPool):
-    ConnectionCls = _TlsConnection
+    ConnectionCls = _GuardedTlsConnection
 
 
 class GuardedAdapter(HTTPAdapter):
@@ -171,7 +175,7 @@ class GuardedAdapter(HTTPAdapter):
             return self.send(
                 request,
                 stream=True,
-                timeout=exchange.patience(),
+                timeout=exchange.socket_timeout(),
                 verify=client.verify and str(client.authorities),
                 proxies={"all": self._proxy.url} if self._proxy else {},
             )

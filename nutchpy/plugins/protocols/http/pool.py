@@ -15,7 +15,7 @@ class Closable(Protocol):
 T = TypeVar("T", bound=Closable)
 
 
-class Pool(Generic[T]):
+class ConnectionPool(Generic[T]):
     """Thread-safe. When it is full, the connection that has been idle longest is closed."""
 
     def __init__(self, most: int | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The frame of an HTTP protocol plugin, which need only supply connections."""
+"""The base class of the HTTP protocol plugins, which supply only their connections."""
 
 from abc import ABC, abstractmethod
 from typing import Protocol
@@ -7,7 +7,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.fetching.addresses import WEB_SCHEMES, split_url
 from nutchpy.model.content import Request, Response
 from nutchpy.plugins.protocols.http.client import Client, Route
-from nutchpy.plugins.protocols.http.pool import Pool
+from nutchpy.plugins.protocols.http.pool import ConnectionPool
 
 # A TLS connection can hold a megabyte of parsed certificates.
 _MOST_IDLE_TLS = 128
@@ -25,7 +25,10 @@ class WebProtocol(ABC):
 
     def __init__(self, settings: Settings) -> None:
         self.client = Client(settings)
-        self._pools: dict[str, Pool[Connection]] = {"http": Pool(), "https": Pool(_MOST_IDLE_TLS)}
+        self._pools: dict[str, ConnectionPool[Connection]] = {
+            "http": ConnectionPool(),
+            "https": ConnectionPool(_MOST_IDLE_TLS),
+        }
 
     @abstractmethod
     def connect(self, route: Route, allow_private: bool) -> Connection:
@@ -35,7 +38,7 @@ class WebProtocol(ABC):
         origin, target = split_url(request.url)
         route = self.client.route(origin)
         proxied = route.proxy is not None
-        private = proxied and self.client.judge_by_name(origin, request)
+        private = proxied and self.client.check_proxied_host(origin, request)
         # A connection opened for a trusted URL must never serve one that is not.
         allow_private = request.allow_private or proxied
         key = origin.root, allow_private

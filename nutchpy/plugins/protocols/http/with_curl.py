@@ -11,6 +11,7 @@ import pycurl
 
 from nutchpy.config.settings import Settings
 from nutchpy.fetching.addresses import DNS_SECONDS, private_address_error
+from nutchpy.fetching.resources import raise_if_local
 from nutchpy.model.content import FetchError, Headers, Request, Response
 from nutchpy.plugins.protocols.http.body import Body
 from nutchpy.plugins.protocols.http.client import Client, Route
@@ -34,10 +35,10 @@ class CurlProtocol(WebProtocol):
         self._dns.setopt(pycurl.SH_SHARE, pycurl.LOCK_DATA_DNS)
 
     def connect(self, route: Route, allow_private: bool) -> Connection:
-        return _Connection(self.client, route, allow_private, self._dns)
+        return _CurlConnection(self.client, route, allow_private, self._dns)
 
 
-class _Connection:
+class _CurlConnection:
     """A libcurl handle, set up once for one site.
 
     The waiting is done here, because libcurl can time a silence only by average speed over
@@ -53,32 +54,36 @@ class _Connection:
         self._code = 0
         self._headers: Headers = []
         self._body: Body | None = None
-        self._error: FetchError | None = None
+        # Exceptions cannot pass through libcurl, so its callbacks leave them here.
+        self._write_error: Exception | None = None
+        self._socket_error: OSError | None = None
         self._refusal: FetchError | None = None
         self._poller = select.poll()
         self._multi = pycurl.CurlMulti()
         self._multi.setopt(pycurl.M_SOCKETFUNCTION, self._watch)
         self._multi.setopt(pycurl.M_MAXCONNECTS, 1)
         self._curl = pycurl.Curl()
+        self._allow_private = allow_private
         options = _options(client, route) | {
             pycurl.SHARE: dns,
             pycurl.HEADERFUNCTION: self._lines.append,
             pycurl.WRITEFUNCTION: self._write,
+            pycurl.OPENSOCKETFUNCTION: self._open_socket,
         }
-        if not allow_private:
-            options[pycurl.OPENSOCKETFUNCTION] = self._open_public_socket
         for option, value in options.items():
             self._curl.setopt(option, value)
 
     def fetch(self, request: Request, url: str) -> Response:
         self._prepare(request, url)
         failures = self._transfer()
+        if self._write_error:
+            raise self._write_error
         if failures and not (self._body and self._body.truncated):
-            raise self._explain(*failures[0][1:])
+            raise self._fetch_error(*failures[0][1:])
         if self._body is None and not {b"\r\n", b"\n"} & set(self._lines[-1:]):
             raise FetchError("the server closed the connection within the headers")
         body = self._body or self._begin_body()
-        response = self._client.respond(request, self._route, self._code, self._headers, body)
+        response = self._client.response(request, self._route, self._code, self._headers, body)
         response.address = self._curl.getinfo(pycurl.PRIMARY_IP)
         self._body = None
         self._lines.clear()
@@ -92,7 +97,7 @@ class _Connection:
 
     def _prepare(self, request: Request, url: str) -> None:
         self._request = request
-        self._refusal = None
+        self._refusal = self._socket_error = None
         self._curl.setopt(pycurl.URL, url)
         if request.headers != self._extra_headers:
             self._extra_headers = dict(request.headers)
@@ -101,10 +106,10 @@ class _Connection:
             self._curl.setopt(pycurl.HTTPHEADER, lines)
 
     def _transfer(self) -> list[tuple[Any, int, str]]:
-        """Run the request to its end, and return libcurl's complaint if it has one."""
+        """Run the request to its end, and return libcurl's error if there is one."""
         client, multi = self._client, self._multi
         deadline = time.monotonic() + (client.time_limit or math.inf)
-        patience = client.timeout or math.inf
+        timeout = client.timeout or math.inf
         silent_at = math.inf
         ready: list[tuple[int, int]] = []
         multi.add_handle(self._curl)
@@ -118,13 +123,13 @@ class _Connection:
             timer = multi.timeout()
             now = time.monotonic()
             if now >= deadline:
-                raise client.overdue()
+                raise client.time_limit_error()
             if ready or silent_at == math.inf:
-                silent_at = now + patience
+                silent_at = now + timeout
             wait = min(deadline - now, silent_at - now, _LONGEST_POLL) * 1000
             ready = self._poller.poll(max(0, timer if 0 <= timer < wait else wait))
             if wait <= 0 and not ready:
-                raise client.silent()
+                raise client.timeout_error()
 
     def _watch(self, event: int, descriptor: int, multi: Any, data: Any) -> None:
         if event == pycurl.POLL_REMOVE:
@@ -136,8 +141,8 @@ class _Connection:
         """Returning 0 makes libcurl drop the transfer."""
         try:
             return None if (self._body or self._begin_body()).write(data) else 0
-        except FetchError as error:
-            self._error = error
+        except Exception as error:
+            self._write_error = error
             return 0
 
     def _begin_body(self) -> Body:
@@ -145,23 +150,25 @@ class _Connection:
         self._body = self._client.open_body(self._request, self._code, self._headers)
         return self._body
 
-    def _open_public_socket(self, purpose: int, target: Any) -> socket.socket | int:
+    def _open_socket(self, purpose: int, target: Any) -> socket.socket | int:
         address = target.addr[0]
-        if address in self._client.private:
+        if not self._allow_private and address in self._client.private:
             self._refusal = private_address_error(address)
             return int(pycurl.SOCKET_BAD)
         try:
             return socket.socket(target.family, target.socktype, target.protocol)
-        except OSError:  # no IPv6 here, say: libcurl tries the next address
+        except OSError as error:  # no IPv6 here, say: libcurl tries the next address
+            self._socket_error = error
             return int(pycurl.SOCKET_BAD)
 
-    def _explain(self, code: int, message: str) -> FetchError:
+    def _fetch_error(self, code: int, message: str) -> FetchError:
+        raise_if_local(self._socket_error or OSError(self._curl.getinfo(pycurl.OS_ERRNO), ""))
         if code == pycurl.E_COULDNT_CONNECT and self._refusal:
             return self._refusal
         if code == pycurl.E_UNSUPPORTED_PROTOCOL:
             return FetchError("the answer is not HTTP")
         # Without its timing, the same failure reads the same each time and can be counted.
-        return self._error or FetchError(_TIMING.sub("", message) or f"libcurl error {code}")
+        return FetchError(_TIMING.sub("", message) or f"libcurl error {code}")
 
 
 def _options(client: Client, route: Route) -> dict[int, Any]:

@@ -17,10 +17,10 @@ class HttpProtocol(WebProtocol):
     def connect(self, route: Route, allow_private: bool) -> Connection:
         if not self.client.verify:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
-        return _Connection(self.client, route, allow_private)
+        return _RequestsConnection(self.client, route, allow_private)
 
 
-class _Connection:
+class _RequestsConnection:
     """An adapter without a session, which would add `.netrc`, a cookie jar and redirects."""
 
     def __init__(self, client: Client, route: Route, allow_private: bool) -> None:
@@ -44,8 +44,8 @@ class _Connection:
                     pass
             raw.release_conn()
         except (OSError, urllib3.exceptions.HTTPError) as error:
-            raise _explain(error, exchange) from None
-        response = client.respond(request, self._route, raw.status, exchange.headers, body)
+            raise _fetch_error(error, exchange) from None
+        response = client.response(request, self._route, raw.status, exchange.headers, body)
         response.address = exchange.address
         return response
 
@@ -53,7 +53,7 @@ class _Connection:
         self._adapter.close()
 
 
-def _explain(error: BaseException, exchange: Exchange) -> FetchError:
+def _fetch_error(error: BaseException, exchange: Exchange) -> FetchError:
     """The innermost cause, without the wrappers' pool names and object addresses."""
     while inner := error.__cause__ or error.__context__:
         error = inner
