@@ -54,12 +54,12 @@ def copy_fetches(
     written: list[Chunk] = []
     # A chunk is parsed as a whole, so parsed and unparsed rows cannot share one.
     for parsed in (True, False):
-        gathered = _Gathered(draft)
+        buffer = _ChunkBuffer(draft)
         for number in sorted(n for n in key_files if (PARSE in sources[n][1]) == parsed):
-            gathered.add(sources[number], _read_keys(key_files[number]))
-            if gathered.is_full:
-                written += gathered.flush()
-        written += gathered.flush()
+            buffer.add(sources[number], _read_keys(key_files[number]))
+            if buffer.is_full:
+                written += buffer.flush()
+        written += buffer.flush()
     with draft.editing() as state:
         state.chunks += written
 
@@ -73,7 +73,7 @@ def _keys(batch: pa.RecordBatch) -> Iterator[tuple[str, int]]:
     return zip(*(batch.column(name).to_pylist() for name in _KEY), strict=True)
 
 
-class _Gathered:
+class _ChunkBuffer:
     def __init__(self, draft: Segment) -> None:
         self._draft = draft
         self._batches: dict[str, list[pa.RecordBatch]] = defaultdict(list)

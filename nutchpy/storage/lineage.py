@@ -1,6 +1,6 @@
 """What a merged segment was made of, so that it can stand in for the originals.
 
-A crawldb goes on naming the originals, both as applied and as the homes of its pages' copies.
+A crawldb still names the originals: among the segments it has applied, and in each page's row.
 """
 
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ _FILE, _KIND = "merged.json", "list of merged segments"
 
 @dataclass(frozen=True)
 class Lineage:
+    # The originals, and whatever they in turn were merged from.
     names: list[str] = field(default_factory=list)
     # Those of `names` whose current copies are all here, under the same URLs.
     whole: list[str] = field(default_factory=list)
@@ -22,6 +23,11 @@ class Lineage:
     sources: dict[str, int] = field(default_factory=dict)
     # How many chunks were made of them; a later fetch may add more.
     chunks: int = 0
+    # For a rerun of the merge to know its own output by: the ids of the segments that it was
+    # given, a digest of them and its options, and which slice this is.
+    inputs: list[str] = field(default_factory=list)
+    digest: str = ""
+    slice: int = 0
 
 
 def read_lineage(segment: Segment) -> Lineage:

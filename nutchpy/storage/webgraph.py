@@ -10,26 +10,43 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-
 from nutchpy.config.settings import Settings
 from nutchpy.errors import InputError
+from nutchpy.model.columns import Float32
 from nutchpy.storage.files import MANIFEST, read_manifest, sync, write_manifest
 from nutchpy.storage.lock import exclusive
+from nutchpy.storage.schemas import schema_of
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
-from nutchpy.storage.sqltext import scan
+from nutchpy.storage.sqltext import Condition, Relation, columns, scan, subquery
 
 _KIND = "web graph"
-_ID = pa.int64()
-_SCHEMAS = {
-    # `fetch_time` is that of a page's links. A page without links stays, to keep older ones out.
-    "urls": pa.schema(
-        {"id": _ID, "url": pa.string(), "host": pa.string(), "fetch_time": pa.int64()}
-        | {"inlinks": pa.int64(), "outlinks": pa.int64()}
-    ),
-    "links": pa.schema({"source": _ID, "target": _ID}),
-    "ranks": pa.schema({"id": _ID, "score": pa.float32()}),
-}
+
+
+@dataclass(slots=True)
+class GraphUrl:
+    id: int
+    url: str
+    host: str
+    # That of a page's links. A page without links stays too, so that older links cannot return.
+    fetch_time: int | None
+    inlinks: int
+    outlinks: int
+
+
+@dataclass(slots=True)
+class GraphLink:
+    source: int
+    target: int
+
+
+@dataclass(slots=True)
+class Rank:
+    id: int
+    score: Float32
+
+
+_SCHEMAS = {"urls": schema_of(GraphUrl), "links": schema_of(GraphLink), "ranks": schema_of(Rank)}
+LINKED = Condition("inlinks + outlinks > 0")
 
 
 @dataclass(frozen=True)
@@ -43,14 +60,14 @@ class Graph:
     def is_ranked(self) -> bool:
         return "ranks" in self.files
 
-    def scan(self, name: str) -> str:
+    def scan(self, name: str) -> Relation:
         return scan([self.path / self.files[name]] if name in self.files else [], _SCHEMAS[name])
 
-    def nodes(self) -> str:
-        """A FROM item of the URLs at either end of a link, each with its `score`."""
-        return f"""(SELECT * REPLACE (coalesce(score, 0) AS score)
-                    FROM {self.scan("urls")} LEFT JOIN {self.scan("ranks")} USING (id)
-                    WHERE inlinks + outlinks > 0)"""
+    def nodes(self) -> Relation:
+        """The URLs at either end of a link, each with its `score`."""
+        return subquery(f"""SELECT * REPLACE (coalesce(score, 0) AS score)
+                            FROM {self.scan("urls")} LEFT JOIN {self.scan("ranks")} USING (id)
+                            WHERE {LINKED}""")
 
 
 @dataclass(frozen=True)
@@ -59,18 +76,22 @@ class GraphUpdate:
     before: Graph
     files: dict[str, str]
 
-    def write(self, name: str, query: str) -> int:
-        """Replace one of the files. Returns the number of rows."""
+    def write(self, name: str, rows: Relation) -> None:
+        """Replace one of the files."""
         self.files[name] = f"{name}-{uuid.uuid4().hex[:12]}.parquet"
         path = self.before.path / self.files[name]
-        rows = self.sql.copy(query, path)
+        self.sql.copy(f"SELECT {columns(_SCHEMAS[name])} FROM {rows}", path)
         sync(path)
-        return rows
+
+
+def _require_graph(path: Path) -> None:
+    if not (path / MANIFEST).is_file():
+        raise InputError(f"{path}: no web graph here; `nutchpy webgraph` builds one")
+    read_manifest(path / MANIFEST, _KIND)
 
 
 def read_graph(path: Path) -> Graph:
-    if not (path / MANIFEST).is_file():
-        raise InputError(f"{path}: no web graph here; `nutchpy webgraph` builds one")
+    _require_graph(path)
     return Graph(path, read_manifest(path / MANIFEST, _KIND)["files"])
 
 
@@ -82,7 +103,7 @@ def updating_graph(path: Path, settings: Settings, create: bool = False) -> Iter
             raise InputError(f"{path}: not a {_KIND}, and not an empty folder")
         path.mkdir(parents=True, exist_ok=True)
     else:
-        read_graph(path)
+        _require_graph(path)
     with exclusive(path):
         if not (path / MANIFEST).is_file():
             write_manifest(path / MANIFEST, _KIND, {"files": {}})

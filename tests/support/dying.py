@@ -1,8 +1,10 @@
 """`python dying.py N ARGS...` runs nutchpy and sends itself SIGKILL just before its Nth rename.
 
 Every commit is a rename, so counting up N visits the state before and after each one.
+In place of N, a pattern such as `*/index.json` picks the first rename to a path that it matches.
 """
 
+import fnmatch
 import itertools
 import os
 import signal
@@ -10,12 +12,14 @@ import sys
 
 from nutchpy.cli.main import main
 
-fatal = int(sys.argv.pop(1))
+fatal = sys.argv.pop(1)
 renames = itertools.count(1)
 
 
 def die_at_rename(event, arguments):
-    if event == "os.rename" and "__pycache__" not in str(arguments[0]) and next(renames) == fatal:
+    if event != "os.rename" or "__pycache__" in str(arguments[0]):
+        return
+    if str(next(renames)) == fatal or fnmatch.fnmatch(os.path.abspath(arguments[1]), fatal):
         os.kill(os.getpid(), signal.SIGKILL)
 
 

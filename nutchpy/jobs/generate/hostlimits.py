@@ -13,6 +13,7 @@ from nutchpy.jobs.shared.expressions.variables import host_variable
 from nutchpy.model.datum import SECOND
 from nutchpy.storage.hostdb import HostDb
 from nutchpy.storage.sql import open_sql, sql_budget
+from nutchpy.storage.sqltext import Relation
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ def with_host_limits(ctx: Context, selection: Selection, hostdb: Path | None = N
     )
 
 
-def _evaluate(ctx: Context, hosts: str, setting: Setting[str]) -> dict[str, int]:
+def _evaluate(ctx: Context, hosts: Relation, setting: Setting[str]) -> dict[str, int]:
     if not (source := ctx.settings[setting]):
         return {}
     from nutchpy.jobs.shared.expressions.jexl import number_sql

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.hosts.tallies import grouped
+from nutchpy.jobs.hosts.tallies import GROUPINGS
+from nutchpy.jobs.shared.domains import with_domain
 from nutchpy.jobs.shared.outputs import PART, new_folder, write_text
 from nutchpy.model.javatext import float32, java_float
 from nutchpy.storage.sql import open_sql, sql_budget
+from nutchpy.storage.sqltext import subquery
 from nutchpy.storage.webgraph import read_graph
 
 _AGGREGATES = {"sum": "sum(value)", "max": "max(value)"}
@@ -31,13 +33,14 @@ def nodedumper(ctx: Context, webgraphdb: Path, out: Path, listing: Listing) -> i
     """Write into the new folder `out`. Returns the number of entries."""
     nodes = read_graph(webgraphdb).nodes()
     with new_folder(out) as draft, open_sql(sql_budget(ctx.settings)) as sql:
-        query = f'SELECT url AS key, "{listing.column}" AS value, host FROM {nodes}'
+        entries = subquery(f'SELECT url AS key, "{listing.column}" AS value, host FROM {nodes}')
         if listing.group:
             mode, aggregate = listing.group
-            query = f"""SELECT domain AS key, {_AGGREGATES[aggregate]} AS value
-                        FROM {grouped(sql, f"({query})", mode)} GROUP BY domain"""
+            grouped = with_domain(sql, entries, GROUPINGS[mode])
+            entries = subquery(f"""SELECT domain AS key, {_AGGREGATES[aggregate]} AS value
+                                   FROM {grouped} GROUP BY domain""")
         limit = "" if listing.top_n is None else f"LIMIT {listing.top_n:d}"
-        rows = sql.rows(f"SELECT key, value FROM ({query}) ORDER BY value DESC, key {limit}")
+        rows = sql.rows(f"SELECT key, value FROM {entries} ORDER BY value DESC, key {limit}")
         if listing.sequence_file:
             return _write_sequence_file(draft / PART, rows)
         lines = (f"{key}{listing.separator}{java_float(value)}\n" for key, value in rows)

@@ -8,6 +8,7 @@ from nutchpy.config.options.webgraph import CLEAR_SCORE
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
 from nutchpy.storage.crawldb import CrawlDb
+from nutchpy.storage.sqltext import Relation, subquery
 from nutchpy.storage.webgraph import read_graph
 
 log = logging.getLogger(__name__)
@@ -19,14 +20,14 @@ def scoreupdater(ctx: Context, crawldb: Path, webgraphdb: Path) -> Counter[str]:
     if not graph.is_ranked:
         raise InputError(f"{webgraphdb}: not ranked since it last changed; run `nutchpy linkrank`")
     with CrawlDb(crawldb).writing(ctx.settings, ctx.engine) as update:
-        known = f"{update.scan()} SEMI JOIN {graph.nodes()} USING (url)"
-        ranked = update.sql.value(f"SELECT count(*) FROM {known}")
-        if not ranked:
+        known = subquery(f"FROM {update.scan()} SEMI JOIN {graph.nodes()} USING (url)")
+        if not (ranked := update.sql.count(known)):
             log.warning("no URL of %s is in the graph, so every score becomes %g", crawldb, clear)
-        update.merge(
-            f"SELECT url, score AS rank FROM {graph.nodes()}",
-            f"""SELECT old.* REPLACE (coalesce(rank, {clear}::FLOAT) AS score)
-                FROM old LEFT JOIN changes USING (url)""",
-            range(len(update.parts)),
-        )
+
+        def rescored(old: Relation, ranks: Relation) -> str:
+            return f"""SELECT db.* REPLACE (coalesce(rank, {clear}::FLOAT) AS score)
+                       FROM {old} db LEFT JOIN {ranks} USING (url)"""
+
+        ranks = subquery(f"SELECT url, score AS rank FROM {graph.nodes()}")
+        update.rewrite(rescored, ranks, also=range(len(update.parts)))
         return +Counter(ranked=ranked, not_in_graph=update.before.rows - ranked)

@@ -9,10 +9,11 @@ from nutchpy.jobs.shared.outputs import require_absent, write_dump
 from nutchpy.model.status import Status
 from nutchpy.model.urls import domain_of, is_ip_literal, suffix_of
 from nutchpy.storage.crawldb import CrawlDb
+from nutchpy.storage.schemas import DATUM, with_host
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
-from nutchpy.storage.sqltext import listed, scan
+from nutchpy.storage.sqltext import Condition, Relation, listed, scan, subquery
 
-FETCHED = f"status IN {listed([Status.DB_FETCHED, Status.DB_NOTMODIFIED])}"
+FETCHED = Condition(f"status IN {listed([Status.DB_FETCHED, Status.DB_NOTMODIFIED])}")
 
 
 def _tld_of(host: str) -> str:
@@ -30,7 +31,7 @@ GROUPINGS: dict[str, Callable[[str], str]] = {
 def domain_stats(ctx: Context, crawldbs: Sequence[Path], out: Path, mode: str) -> int:
     """Fetched pages by one of GROUPINGS, with two totals. Returns the number of lines."""
 
-    def counts(sql: Sql, records: str) -> str:
+    def counts(sql: Sql, records: Relation) -> str:
         hosts = _by_group(sql, records, mode)
         return f"""SELECT key, n FROM {hosts} WHERE fetched
                    UNION ALL SELECT if(fetched, 'FETCHED', 'NOT_FETCHED'), n FROM {hosts}"""
@@ -39,7 +40,7 @@ def domain_stats(ctx: Context, crawldbs: Sequence[Path], out: Path, mode: str) -
 
 
 def crawl_completion(ctx: Context, crawldbs: Sequence[Path], out: Path, mode: str) -> int:
-    def counts(sql: Sql, records: str) -> str:
+    def counts(sql: Sql, records: Relation) -> str:
         hosts = _by_group(sql, records, mode)
         return f"SELECT key || if(fetched, ' FETCHED', ' UNFETCHED') AS key, n FROM {hosts}"
 
@@ -53,24 +54,22 @@ def protocol_stats(ctx: Context, crawldbs: Sequence[Path], out: Path) -> int:
     return _tally(ctx, crawldbs, out, lambda _, rows: f"SELECT {key} AS key, 1 AS n FROM {rows}")
 
 
-def _by_group(sql: Sql, records: str, mode: str) -> str:
-    sql.keep(
-        "hosts", f"SELECT host, {FETCHED} AS fetched, count(*) AS n FROM {records} GROUP BY ALL"
+def _by_group(sql: Sql, records: Relation, mode: str) -> Relation:
+    hosts = sql.store(
+        f"SELECT host, {FETCHED} AS fetched, count(*) AS n FROM {records} GROUP BY ALL"
     )
-    return f"(SELECT domain AS key, fetched, n FROM {grouped(sql, 'hosts', mode)})"
-
-
-def grouped(sql: Sql, source: str, mode: str) -> str:
-    """`source`, a FROM item with the column `host`, with its group in the column `domain`."""
-    return with_domain(sql, source, GROUPINGS[mode])
+    grouped = with_domain(sql, hosts, GROUPINGS[mode])
+    return subquery(f"SELECT domain AS key, fetched, n FROM {grouped}")
 
 
 def _tally(
-    ctx: Context, crawldbs: Sequence[Path], out: Path, counts: Callable[[Sql, str], str]
+    ctx: Context, crawldbs: Sequence[Path], out: Path, counts: Callable[[Sql, Relation], str]
 ) -> int:
+    """`counts` makes a query for `key` and `n` from the records. Equal keys are added up."""
     require_absent(out)
     distinct = {path.resolve(): path for path in crawldbs}.values()
-    records = scan(file for path in distinct for file in CrawlDb(path).snapshot().files)
+    files = (file for path in distinct for file in CrawlDb(path).snapshot().files)
+    records = scan(files, with_host(DATUM))
     with open_sql(sql_budget(ctx.settings)) as sql:
         rows = sql.rows(f"SELECT sum(n), key FROM ({counts(sql, records)}) GROUP BY 2 ORDER BY 2")
         return write_dump(out, (f"{count}\t{key}\n" for count, key in rows))

@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-
 from nutchpy.config.setting import parse_number
 from nutchpy.config.textfile import TextFile
+from nutchpy.model.columns import Float32
 from nutchpy.model.javatext import float32
 from nutchpy.plugins.urlrules.rulefile import rule_lines
 
-TOP_HOST = pa.schema({"host": pa.string(), "score": pa.float32()})
 # `nodedumper -asEff` writes `=`; spreadsheets write commas or semicolons.
 _LINE = r'"?(?P<host>[\w\[][-\w.:/\[\]]*)"?([\s,;="]+(?P<score>[-+]?[\d.][-+\w.,]*?))?[\s,;"]*'
 _EXPECTED = "a host and its score, such as `example.org 2.5`"
@@ -21,7 +19,7 @@ _EXPECTED = "a host and its score, such as `example.org 2.5`"
 @dataclass(slots=True)
 class TopHost:
     host: str
-    score: float | None
+    score: Float32 | None
 
 
 def read_top_hosts(path: Path) -> Iterator[TopHost]:

@@ -9,29 +9,29 @@ from enum import StrEnum, auto
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
-
-from nutchpy.errors import InputError, NutchError
+from nutchpy.errors import MissingExtraError, NutchError, StorageError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.view import commit_stamps, require_crawl
-from nutchpy.search.folder import IndexFolder, Writing, shards
-from nutchpy.storage import previous
+from nutchpy.search.folder import IndexFolder, Writing, backend, shards
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.files import FORMAT, MANIFEST, read_manifest
 from nutchpy.storage.hostdelays import read_delays
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.lineage import read_lineage
+from nutchpy.storage.previous import PreviousText, previous_file
 from nutchpy.storage.records import read_records
+from nutchpy.storage.rereading import reread_after_commit
 from nutchpy.storage.run import read_run
-from nutchpy.storage.schemas import PARSE_DATA
+from nutchpy.storage.schemas import PARSE_DATA, URL_ONLY
 from nutchpy.storage.segment import DATA, Segment, list_segments
 from nutchpy.storage.sql import open_sql, sql_budget
-from nutchpy.storage.sqltext import scan
+from nutchpy.storage.sqltext import Relation, scan, subquery
 from nutchpy.storage.table import PREVIOUS, Table
 
 # Where `check -restore` puts what it cannot mend.
 DAMAGED = "damaged"
-_RECHECKS = 5
+# Exists from the start of a restore to its end, and holds what is being made again.
+RESTORING = ".restoring"
 _VERSION_FOLDER = "v" + "[0-9]" * 6
 
 
@@ -39,9 +39,10 @@ class Kind(StrEnum):
     TABLE = auto()
     BACKUP = auto()  # a table's previous version
     SEGMENT = auto()
-    COPIES = auto()
+    COPIES = auto()  # the crawldb points to pages that no segment holds
     INDEX = auto()
     FILE = auto()
+    RESTORE = auto()  # one that has not finished
 
 
 @dataclass(frozen=True)
@@ -57,22 +58,36 @@ class Checked:
     counts: Counter[str]  # of the things checked, by Kind
 
 
+class _DamageFoundError(StorageError):
+    """Carries the faults, so that they are looked for again if a writer was at work."""
+
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__(faults[0])
+        self.faults = faults
+
+
 def check(ctx: Context, crawl: Path) -> Checked:
     folder = folder_to_check(crawl)
     damage: list[Damage] = []
     counts: Counter[str] = Counter()
+    if (crawl / RESTORING).exists():
+        damage.append(Damage(Kind.RESTORE, crawl, [f"{crawl}: a restore has not finished"]))
     for kind, path, find_faults in _checks(ctx, folder):
         counts[kind] += 1
-        # The versions of a table share files, so one fault would be told twice.
-        if all(found.path != path for found in damage) and (faults := _steady(crawl, find_faults)):
+        # The versions of a table share files, so one fault would be reported twice.
+        if any(found.path == path for found in damage):
+            continue
+        spans_crawl = kind is Kind.COPIES
+        stamp = partial(commit_stamps, crawl) if spans_crawl else partial(_modified_time, path)
+        if faults := _lasting_faults(find_faults, stamp):
             damage.append(Damage(kind, path, faults))
     return Checked(damage, counts)
 
 
 def folder_to_check(crawl: Path) -> CrawlFolder:
-    """Segments alone will do, since a lost crawldb can be made from them."""
+    """It need not have a crawldb, as long as there is something to rebuild one from."""
     folder = CrawlFolder(crawl)
-    if not folder.segments.is_dir():
+    if not folder.segments.is_dir() and not (crawl / RESTORING).exists():
         require_crawl(folder)
     return folder
 
@@ -80,36 +95,55 @@ def folder_to_check(crawl: Path) -> CrawlFolder:
 def _checks(
     ctx: Context, folder: CrawlFolder
 ) -> Iterator[tuple[Kind, Path, Callable[[], list[str]]]]:
-    for table in _tables(folder):
-        yield Kind.TABLE, table.path, partial(table_faults, table, MANIFEST)
-        if (table.path / PREVIOUS).exists():
-            yield Kind.BACKUP, table.path, partial(table_faults, table, PREVIOUS)
+    for path in _table_paths(folder):
+        _require_known_format(path / MANIFEST)
+        yield Kind.TABLE, path, partial(table_faults, path, MANIFEST)
+        if (path / PREVIOUS).exists():
+            yield Kind.BACKUP, path, partial(table_faults, path, PREVIOUS)
     for segment in _segments(folder):
-        _kind_in(segment.path / MANIFEST)
+        _require_known_format(segment.path / MANIFEST)
         yield Kind.SEGMENT, segment.path, partial(_segment_faults, segment)
     yield Kind.COPIES, folder.segments, partial(_missing_copies, ctx, folder)
     for index in (IndexFolder(folder.index), *shards(folder.indexes)):
         if index.path.exists():
             yield Kind.INDEX, index.path, partial(_index_faults, index)
     yield Kind.FILE, folder.run_file, partial(_run_faults, folder)
-    if (texts := previous.previous_file(folder)).exists():
-        yield Kind.FILE, texts, partial(_parquet_faults, texts)
+    if (texts := previous_file(folder)).exists():
+        yield Kind.FILE, texts, partial(_previous_text_faults, texts)
 
 
-def _steady(crawl: Path, find_faults: Callable[[], list[str]]) -> list[str]:
+def _lasting_faults(find_faults: Callable[[], list[str]], stamp: Callable[[], object]) -> list[str]:
     """A file that a writer replaced while it was being read is no fault."""
-    for _ in range(_RECHECKS):
-        before = commit_stamps(crawl)
-        try:
-            faults = find_faults()
-        except (NutchError, OSError) as error:
-            faults = [str(error).partition("; ")[0]]
-        if not faults or commit_stamps(crawl) == before:
-            break
-    return faults
+
+    def require_sound() -> None:
+        if faults := find_faults():
+            raise _DamageFoundError(faults)
+
+    try:
+        reread_after_commit(require_sound, stamp)
+    except _DamageFoundError as found:
+        return found.faults
+    except (MissingExtraError, PermissionError):
+        raise  # the files may well be sound, and a restore would discard them
+    except (NutchError, OSError) as error:
+        return [_without_advice(error)]
+    return []
 
 
-def _tables(folder: CrawlFolder) -> list[Table]:
+def _modified_time(path: Path) -> int | None:
+    """A commit is a rename, which changes the time of the folder that it is in."""
+    try:
+        return path.stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
+def _without_advice(error: object) -> str:
+    """Messages end in "; what to do", and `check` gives a remedy of its own."""
+    return str(error).rsplit("; ", 1)[0]
+
+
+def _table_paths(folder: CrawlFolder) -> list[Path]:
     """The crawldb, the linkdb and whatever other tables lie in the folder."""
     others = (folder.segments, folder.index, folder.indexes, folder.path / DAMAGED)
     tops = (path for path in folder.path.glob("[!.]*") if path not in others)
@@ -120,37 +154,47 @@ def _tables(folder: CrawlFolder) -> list[Table]:
     )
     # A first commit that was killed leaves the first version and no manifest.
     paths = {v.parent for v in versions if v.name != "v000001" or (v.parent / MANIFEST).exists()}
-    paths |= {path for path in [folder.linkdb] if (path / MANIFEST).exists()}
-    return [open_table(path) for path in (folder.crawldb, *sorted(paths - {folder.crawldb}))]
+    if (folder.linkdb / MANIFEST).exists():
+        paths.add(folder.linkdb)
+    return [folder.crawldb, *sorted(paths - {folder.crawldb})]
 
 
-def open_table(path: Path) -> Table:
-    """For reading and restoring only, since its columns are not known."""
-    kind = _kind_in(path / MANIFEST) or _kind_in(path / PREVIOUS) or path.name
-    return Table(path, kind, pa.schema([]))
+def table_faults(path: Path, manifest: str) -> list[str]:
+    """What is wrong with the version that `manifest` names, in a table of any kind."""
+    if not (path / manifest).is_file():
+        return [f"{path / manifest}: missing"]
+    try:
+        return _any_table(path).snapshot(manifest).damage()
+    except NutchError:
+        return [f"{path / manifest}: not a readable manifest"]
 
 
-def _kind_in(manifest: Path) -> str | None:
-    """Raises for a newer format, which must not be taken for damage."""
+def restore_previous(path: Path) -> None:
+    _any_table(path).restore_previous()
+
+
+def _any_table(path: Path) -> Table:
+    """Seen through the one column that every table has."""
+    header = _read_header(path / MANIFEST) or _read_header(path / PREVIOUS)
+    return Table(path, header[0] if header else path.name, URL_ONLY)
+
+
+def _read_header(manifest: Path) -> tuple[str, int] | None:
+    """Its kind and format, if they can be read."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         stored = json.loads(manifest.read_bytes())
-        if stored["format"] > FORMAT:
-            read_manifest(manifest, stored["kind"])
-        return str(stored["kind"])
+        return str(stored["kind"]), int(stored["format"])
     return None
 
 
-def table_faults(table: Table, manifest: str) -> list[str]:
-    if not (table.path / manifest).is_file():
-        return [f"{table.path / manifest}: missing"]
-    try:
-        return table.snapshot(manifest).damage()
-    except NutchError:
-        return [f"{table.path / manifest}: not a readable manifest"]
+def _require_known_format(manifest: Path) -> None:
+    """A newer format must not be taken for damage."""
+    if (header := _read_header(manifest)) and header[1] > FORMAT:
+        read_manifest(manifest, header[0])  # raises, and says to upgrade
 
 
 def _segments(folder: CrawlFolder) -> list[Segment]:
-    """With those that have lost their manifest."""
+    """Including those that have lost their manifest."""
     found = list_segments(folder.segments) if folder.segments.is_dir() else []
     return [s for s in found if s.exists() or any(s.path.glob("*/*.parquet"))]
 
@@ -158,35 +202,39 @@ def _segments(folder: CrawlFolder) -> list[Segment]:
 def _segment_faults(segment: Segment) -> list[str]:
     if not segment.exists():
         return [f"{segment.path / MANIFEST}: missing"] if segment.path.exists() else []
-    read_descriptions(segment)
-    return segment.damage()
+    return json_faults(segment) or segment.damage()
 
 
-def read_descriptions(segment: Segment) -> None:
-    """Raises if any of the segment's JSON files is damaged."""
-    for read in (Segment.state, Segment.scope, read_lineage, read_delays):
-        read(segment)
+def json_faults(segment: Segment) -> list[str]:
+    """What is wrong with the files that describe the segment."""
+    try:
+        for read in (Segment.state, Segment.scope, read_lineage, read_delays):
+            read(segment)
+    except NutchError as error:
+        return [_without_advice(error)]
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return [f"{segment.path}: one of its JSON files is damaged"]
+    return []
 
 
-def lost_copies(folder: CrawlFolder, rows: str) -> str:
-    """A FROM item of the `url` and `segment` of crawldb rows whose copy is in no sound file."""
+def lost_copies(folder: CrawlFolder, rows: Relation) -> Relation:
+    """The `url` and `segment` of the crawldb rows whose copy is in no sound file."""
     files = []
     for segment in _segments(folder):
-        with suppress(NutchError):
+        if not json_faults(segment):
             chunks = (chunk for chunk in segment.state().chunks if DATA in chunk)
             sound = [chunk for chunk in chunks if not chunk[DATA].damage(segment.path / DATA)]
             files += segment.files(DATA, sound)
-    stored = f"(SELECT url, fetch_time AS copy_time FROM {scan(files, PARSE_DATA)})"
-    return f"""(SELECT url, segment FROM {rows} ANTI JOIN {stored} USING (url, copy_time)
-                WHERE segment IS NOT NULL)"""
+    stored = subquery(f"SELECT url, fetch_time AS copy_time FROM {scan(files, PARSE_DATA)}")
+    return subquery(f"""SELECT url, segment FROM {rows} ANTI JOIN {stored} USING (url, copy_time)
+                        WHERE segment IS NOT NULL""")
 
 
 def _missing_copies(ctx: Context, folder: CrawlFolder) -> list[str]:
-    db = CrawlDb(folder.crawldb)
-    if table_faults(db, MANIFEST):
+    if table_faults(folder.crawldb, MANIFEST):
         return []
     with open_sql(sql_budget(ctx.settings)) as sql:
-        lost = lost_copies(folder, db.snapshot().scan())
+        lost = lost_copies(folder, CrawlDb(folder.crawldb).snapshot().scan())
         rows = sql.all(f"SELECT segment, count(*), min(url) FROM {lost} GROUP BY 1 ORDER BY 1")
     return [
         f"{folder.segments / name}: lacks the stored copy of {count} live pages, such as {url}"
@@ -198,19 +246,24 @@ def _index_faults(index: IndexFolder) -> list[str]:
     if not index.exists():
         is_unfinished = (index.path / ".unfinished").exists() or not any(index.path.glob("[!.]*"))
         return [] if is_unfinished else [f"{index.path / 'index.json'}: missing"]
-    Writing(index, index.kind()).seen_segments()
-    return [fault.partition("; if it is damaged")[0] for fault in index.damage()]
+    backend(index.kind())  # raises if its library is not installed
+    try:
+        Writing(index, index.kind()).seen_segments()
+    except (KeyError, TypeError):
+        return [f"{index.path}: its list of segments is damaged"]
+    return list(map(_without_advice, index.damage()))
 
 
 def _run_faults(folder: CrawlFolder) -> list[str]:
     try:
         read_run(folder)
-    except (TypeError, InputError):
+    except (TypeError, NutchError):
         return [f"{folder.run_file}: damaged"]
     return []
 
 
-def _parquet_faults(path: Path) -> list[str]:
-    for _ in read_records(path, previous.PreviousText):
+def _previous_text_faults(path: Path) -> list[str]:
+    """The file has no checksum, so all of it is read. Damage raises."""
+    for _ in read_records(path, PreviousText):
         pass
     return []

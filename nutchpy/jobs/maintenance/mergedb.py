@@ -4,15 +4,22 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.maintenance.mergetargets import absorbed_by_any, all_rows, merging_into, present
+from nutchpy.jobs.maintenance.mergetables import (
+    absorbed_by_any,
+    all_rows,
+    existing_tables,
+    merging_into,
+)
 from nutchpy.jobs.shared.screening import screen_urls
 from nutchpy.model.datum import SECOND
 from nutchpy.model.status import Status
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.meta import Meta
+from nutchpy.storage.sqltext import Relation, subquery
 from nutchpy.storage.table import Snapshot
 
 log = logging.getLogger(__name__)
@@ -20,24 +27,6 @@ log = logging.getLogger(__name__)
 # An imported record has no time of fetch, but its schedule tells roughly when that was.
 _FETCHED_AT = f"""if(status = {Status.DB_UNFETCHED:d} AND segment IS NULL, 0,
     coalesce(last_fetch_time, fetch_time - "interval"::BIGINT * {SECOND}))"""
-_MERGE = f"""
-    WITH ranked AS (
-        SELECT *, row_number() OVER (
-            PARTITION BY url ORDER BY {_FETCHED_AT} DESC, fetch_time DESC, _input, _was) AS _rank
-        FROM changes),
-    shared AS (
-        SELECT url, min(distance) AS distance, bool_or(trusted) AS trusted, min(depth) AS depth,
-               first(parent ORDER BY distance NULLS LAST, _rank) AS parent,
-               max(max_depth) AS max_depth, max(linked_time) AS linked_time,
-               arg_min(fixed_interval, _rank) AS fixed_interval,
-               list_reduce(list(metadata ORDER BY _rank DESC),
-                           lambda older, newer: map_concat(older, newer)) AS metadata
-        FROM ranked SEMI JOIN (FROM ranked WHERE _rank = 2) USING (url) GROUP BY url)
-    FROM ranked ANTI JOIN shared USING (url)
-    UNION ALL BY NAME
-    SELECT ranked.* EXCLUDE (url, distance, trusted, depth, parent, max_depth, linked_time,
-                             fixed_interval, metadata), shared.*
-    FROM ranked JOIN shared USING (url) WHERE _rank = 1"""
 
 
 def mergedb(
@@ -49,29 +38,52 @@ def mergedb(
     filter: bool = False,
 ) -> Counter[str]:
     """`out` is new, or one of `crawldbs`. Metadata is united; scores are not added."""
-    inputs = present(map(CrawlDb, crawldbs))
+    inputs = existing_tables(map(CrawlDb, crawldbs))
     with merging_into(CrawlDb(out), inputs) as path:
         target = CrawlDb(path)
         with target.writing(ctx.settings, ctx.engine, create=True) as update:
             sql, snapshots = update.sql, [db.snapshot() for db in inputs]
-            urls = f"SELECT DISTINCT url FROM {all_rows(snapshots)}"
+            records = all_rows(snapshots)
+            urls = subquery(f"SELECT DISTINCT url FROM {records}")
             verdicts = screen_urls(ctx, sql, urls, "crawldb", normalize=normalize, filter=filter)
-            judged = f"{all_rows(snapshots)} db LEFT JOIN {verdicts} v USING (url)"
-            update.merge(
-                f"""SELECT db.* REPLACE (coalesce(new_url, url) AS url), url AS _was
-                    FROM {judged} WHERE v.reason IS NULL""",
-                _MERGE,
-                range(len(update.parts)),
+            admitted = subquery(f"""
+                SELECT db.* REPLACE (coalesce(new_url, url) AS url), url AS _old_url
+                FROM {records} db LEFT JOIN {verdicts} v USING (url) WHERE v.reason IS NULL""")
+            update.rewrite(
+                lambda _, rows: _one_for_each_url(rows), admitted, also=range(len(update.parts))
             )
-            update.meta = _merged_meta(path, snapshots)
+            merged = _merged_meta(CrawlDb(out).path, snapshots)
+            update.meta = replace(merged, pruned_rounds=update.meta.pruned_rounds)
             label = "coalesce('removed.' || reason, 'normalized')"
             counts = Counter(dict(sql.all(f"SELECT {label}, count(*) FROM {verdicts} GROUP BY 1")))
             counts["records_read"] = sum(snapshot.rows for snapshot in snapshots)
             counts["urls"] = update.rows
         if purged := [db.purged.snapshot() for db in inputs if db.purged.exists()]:
             with target.purged.writing(ctx.settings, ctx.engine, create=True) as update:
-                update.upsert(f"SELECT DISTINCT url FROM {all_rows(purged)}")
+                update.upsert(subquery(f"SELECT DISTINCT url FROM {all_rows(purged)}"))
     return +counts
+
+
+def _one_for_each_url(records: Relation) -> str:
+    """The record fetched last, with what all of the URL's records know about its links."""
+    return f"""
+        WITH ranked AS (
+            SELECT *, row_number() OVER (PARTITION BY url
+                ORDER BY {_FETCHED_AT} DESC, fetch_time DESC, _input, _old_url) AS _rank
+            FROM {records}),
+        shared AS (
+            SELECT url, min(distance) AS distance, bool_or(trusted) AS trusted, min(depth) AS depth,
+                   first(parent ORDER BY distance NULLS LAST, _rank) AS parent,
+                   max(max_depth) AS max_depth, max(linked_time) AS linked_time,
+                   arg_min(fixed_interval, _rank) AS fixed_interval,
+                   list_reduce(list(metadata ORDER BY _rank DESC),
+                               lambda older, newer: map_concat(older, newer)) AS metadata
+            FROM ranked SEMI JOIN (FROM ranked WHERE _rank = 2) USING (url) GROUP BY url)
+        FROM ranked ANTI JOIN shared USING (url)
+        UNION ALL BY NAME
+        SELECT ranked.* EXCLUDE (url, distance, trusted, depth, parent, max_depth, linked_time,
+                                 fixed_interval, metadata), shared.*
+        FROM ranked JOIN shared USING (url) WHERE _rank = 1"""
 
 
 def _merged_meta(out: Path, snapshots: Sequence[Snapshot]) -> Meta:

@@ -12,11 +12,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-import duckdb
-
 from nutchpy.errors import LockedError, StorageError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.maintenance.prunesurvey import Holding, Survey, survey
+from nutchpy.jobs.maintenance.prunesurvey import SegmentUsage, Survey, survey
 from nutchpy.jobs.reports.changes import changed_rows
 from nutchpy.jobs.shared.view import CrawlView, open_view, require_crawl
 from nutchpy.storage.copying import copy_fetches
@@ -27,7 +25,7 @@ from nutchpy.storage.previous import previous_texts, save_previous
 from nutchpy.storage.run import crawl_lock
 from nutchpy.storage.segment import NAME_FORMAT, Drafts, Segment, drafting
 from nutchpy.storage.sql import open_sql, sql_budget
-from nutchpy.storage.sqltext import listed, quote, scan
+from nutchpy.storage.sqltext import listed, quote, subquery
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +44,7 @@ def prune(ctx: Context, crawl: Path, dry_run: bool = False) -> Pruned:
     with crawl_lock(crawl), open_sql(sql_budget(ctx.settings, 2)) as sql:
         if dry_run:
             found = survey(open_view(sql, crawl))
-            return _outcome(found, sum(holding.needed_bytes for holding in found.to_gather))
+            return _outcome(found, sum(usage.needed_bytes for usage in found.to_gather))
         with drafting(folder.segments) as drafts:
             view = open_view(sql, crawl)
             found, written = survey(view), 0
@@ -65,47 +63,46 @@ def _outcome(found: Survey, written: int) -> Pruned:
     counts = Counter(
         segments_deleted=len(found.dead),
         segments_gathered=len(found.to_gather),
-        pages_moved=sum(holding.needed for holding in found.to_gather),
-        bytes_freed=sum(holding.size for holding in (*found.dead, *found.to_gather)) - written,
+        pages_moved=sum(usage.needed for usage in found.to_gather),
+        bytes_freed=sum(usage.size for usage in (*found.dead, *found.to_gather)) - written,
     )
-    names = ([holding.segment.name for holding in held] for held in (found.dead, found.to_gather))
-    return Pruned(next(names), next(names), counts)
+    deleted = [usage.segment.name for usage in found.dead]
+    return Pruned(deleted, [usage.segment.name for usage in found.to_gather], counts)
 
 
 def _keep_history(ctx: Context, view: CrawlView) -> None:
     """Save what `status` and `changes -diff` would lose with the segments."""
     sql, folder = view.sql, view.folder
-    sql.keep("changed", f"FROM {changed_rows(view, view.last_run_time())}")
+    changed = sql.store(f"FROM {changed_rows(view, view.last_run_time())}")
     rounds = [row for row in view.rounds if not row.waits_for]
     try:
-        save_previous(sql, folder, previous_texts(sql, folder, "changed", view.segments))
+        save_previous(sql, folder, previous_texts(sql, folder, changed, view.segments))
         with CrawlDb(folder.crawldb).writing(ctx.settings, ctx.engine) as update:
             update.meta.pruned_rounds = rounds
     except LockedError:
         raise
-    except (OSError, duckdb.IOException, StorageError) as error:
+    except (OSError, StorageError) as error:
         # A full disk must not stop the command that makes room.
         log.warning("the last run's diffs and round counts are not kept: %s", error)
 
 
-def _delete(holdings: Sequence[Holding]) -> None:
-    for holding in holdings:
-        with holding.segment.locked():
-            if holding.segment.state() != holding.state:
-                raise LockedError(f"{holding.segment.path}: changed meanwhile; run `prune` again")
-            holding.segment.delete()
+def _delete(usages: Sequence[SegmentUsage]) -> None:
+    for usage in usages:
+        with usage.segment.locked():
+            if usage.segment.state() != usage.state:
+                raise LockedError(f"{usage.segment.path}: changed meanwhile; run `prune` again")
+            usage.segment.delete()
 
 
 def _gather(ctx: Context, view: CrawlView, found: Survey, drafts: Drafts) -> int:
     """Returns the size of the new segment."""
     sql, draft, name = view.sql, drafts.start(), _name_before(view.segments)
-    numbers = listed(number for holding in found.to_gather for number in holding.sources)
-    moved = sql.scratch / "moved.parquet"
-    sql.copy(f"FROM needed WHERE source IN {numbers}", moved)
+    numbers = listed(number for usage in found.to_gather for number in usage.sources)
+    moved = sql.share(f"FROM {found.needed} WHERE source IN {numbers}")
     drafts.describe(draft, [], ctx.now())
-    copy_fetches(sql, found.sources, scan([moved]), draft)
+    copy_fetches(sql, found.sources, moved, draft)
     state = draft.state()
-    if all(holding.inverted for holding in found.to_gather):
+    if all(usage.inverted for usage in found.to_gather):
         with LinkDb(view.folder.linkdb).sources.writing(ctx.settings, ctx.engine) as sources:
             sources.meta.absorbed[state.id] = len(state.chunks)
     db = CrawlDb(view.folder.crawldb)
@@ -113,14 +110,18 @@ def _gather(ctx: Context, view: CrawlView, found: Survey, drafts: Drafts) -> int
         update.meta.absorbed[state.id] = len(state.chunks)
     drafts.publish(draft, name)
     with db.writing(ctx.settings, ctx.engine) as update:
-        copies = f"(SELECT url, fetch_time AS copy_time FROM {scan([moved])})"
-        rows = f"{update.scan()} SEMI JOIN {copies} USING (url, copy_time)"
-        update.update(f"SELECT url, {quote(name)} AS segment FROM {rows}", "segment")
+        repointed = subquery(f"""
+            SELECT url, {quote(name)} AS segment FROM {update.scan()}
+            SEMI JOIN (SELECT url, fetch_time AS copy_time FROM {moved}) USING (url, copy_time)""")
+        update.update(repointed, "segment")
     return sum(file.size for chunk in state.chunks for file in chunk.values())
 
 
 def _name_before(segments: Sequence[Segment]) -> str:
-    """Scripts take the last name for the newest round, and `crawl` counts the later names."""
+    """A name that sorts first.
+
+    Scripts take the last name for the newest round, and `crawl` counts the later names.
+    """
     earliest = datetime.now()
     for segment in segments:
         with suppress(ValueError):
@@ -128,10 +129,10 @@ def _name_before(segments: Sequence[Segment]) -> str:
     return (earliest - timedelta(seconds=1)).strftime(NAME_FORMAT)
 
 
-def _forget(ctx: Context, folder: CrawlFolder, deleted: Sequence[Holding]) -> None:
+def _forget(ctx: Context, folder: CrawlFolder, deleted: Sequence[SegmentUsage]) -> None:
     """Drop the segments' ids from the manifests, which would otherwise grow for ever."""
     for table in (CrawlDb(folder.crawldb), LinkDb(folder.linkdb).sources):
         if deleted and table.exists():
             with table.writing(ctx.settings, ctx.engine) as update:
-                for holding in deleted:
-                    update.meta.absorbed.pop(holding.state.id, None)
+                for usage in deleted:
+                    update.meta.absorbed.pop(usage.state.id, None)

@@ -1,6 +1,6 @@
 """What each segment still holds that is needed, and so which to delete or gather."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -21,7 +21,7 @@ from nutchpy.storage.segment import (
     SegmentState,
     scan_part,
 )
-from nutchpy.storage.sqltext import listed, quote
+from nutchpy.storage.sqltext import Relation, listed, quote, subquery
 
 # A segment with less than this share of its bytes in use is rewritten.
 SPARSE = 0.75
@@ -30,14 +30,14 @@ SMALL_BYTES = 4 << 20
 
 
 @dataclass
-class Holding:
+class SegmentUsage:
     segment: Segment
     state: SegmentState
     inverted: bool  # whether the linkdb has all of its links
     sources: list[int] = field(default_factory=list)  # its chunks' places in `Survey.sources`
     needed: int = 0  # fetches
     needed_bytes: int = 0  # an estimate
-    replaced: int = 0
+    replaced: int = 0  # fetches of URLs that have been fetched again since
 
     @property
     def size(self) -> int:
@@ -47,97 +47,104 @@ class Holding:
 
 @dataclass(frozen=True)
 class Survey:
-    """Leaves the table `needed`: the `source`, `url` and `fetch_time` of each fetch to keep."""
-
     sources: list[Source]
-    dead: list[Holding]
-    to_gather: list[Holding]
+    needed: Relation  # the `source`, `url` and `fetch_time` of each fetch to keep
+    dead: list[SegmentUsage]
+    to_gather: list[SegmentUsage]
 
 
 def survey(view: CrawlView) -> Survey:
     linkdb = LinkDb(view.folder.linkdb)
     inverted = linkdb.sources.snapshot().meta.absorbed if linkdb.sources.exists() else {}
     sources: list[Source] = []
-    holdings = []
+    usages = []
     for segment in view.segments:
         state = segment.state()
         numbers = list(range(len(sources), len(sources) + len(state.chunks)))
         sources += [(segment, chunk) for chunk in state.chunks]
-        holdings.append(Holding(segment, state, inverted.get(state.id) == len(numbers), numbers))
-    free = _free_to_go(view, holdings)
-    awaited = [n for h in holdings if linkdb.exists() and not h.inverted for n in h.sources]
-    _find_needed(view, sources, awaited)
-    _measure(view, sources, free)
-    if not any(holding.replaced for holding in free):
-        return Survey(sources, [], [])
+        usages.append(SegmentUsage(segment, state, inverted.get(state.id) == len(numbers), numbers))
+    free = _free_to_go(view, usages)
+    not_inverted = [n for u in usages if linkdb.exists() and not u.inverted for n in u.sources]
+    needed = _find_needed(view, sources, not_inverted)
+    _measure(view, sources, needed, free)
+    if not any(usage.replaced for usage in free):
+        return Survey(sources, needed, [], [])
     worth = [
-        h for h in free if h.needed and (h.size < SMALL_BYTES or h.needed_bytes < SPARSE * h.size)
+        u for u in free if u.needed and (u.size < SMALL_BYTES or u.needed_bytes < SPARSE * u.size)
     ]
-    gains = len(worth) > 1 or any(holding.replaced for holding in worth)
-    return Survey(sources, [h for h in free if not h.needed], worth if gains else [])
+    gains = len(worth) > 1 or any(usage.replaced for usage in worth)
+    return Survey(sources, needed, [u for u in free if not u.needed], worth if gains else [])
 
 
-def _free_to_go(view: CrawlView, holdings: Sequence[Holding]) -> list[Holding]:
+def _free_to_go(view: CrawlView, usages: Sequence[SegmentUsage]) -> list[SegmentUsage]:
     """Not those that are pending, nor those by which an unfinished `crawl` counts its rounds."""
     run, pending = read_run(view.folder), {segment.name for segment in view.pending}
     return [
-        holding
-        for holding in holdings
-        if holding.segment.name not in pending
-        and not (run and not run.finished and holding.segment.name > run.after)
-        and not holding.segment.path.is_symlink()
+        usage
+        for usage in usages
+        if usage.segment.name not in pending
+        and not (run and not run.finished and usage.segment.name > run.after)
+        and not usage.segment.path.is_symlink()
     ]
 
 
-def _find_needed(view: CrawlView, sources: Sequence[Source], awaited: Sequence[int]) -> None:
-    db = view.crawldb.scan()
+def _find_needed(
+    view: CrawlView, sources: Sequence[Source], not_inverted: Sequence[int]
+) -> Relation:
+    db, fetches = view.crawldb.scan(), scan_sources(FETCH, sources)
     names = f"([{', '.join(quote(segment.name) for segment, _ in sources)}]::VARCHAR[])"
-    copies = "SELECT url, copy_time AS fetch_time, segment FROM {} WHERE segment IS NOT NULL"
-    # A pending fetch list may be answered with 304, which vouches for the copy that it names.
-    named = f"{copies.format(db)} UNION {copies.format(scan_part(GENERATE, view.pending))}"
-    view.sql.keep(
-        "needed",
-        f"""SELECT arg_max(source, ({names}[source + 1] = segment, source)) AS source,
-                   url, fetch_time
-            FROM {scan_sources(DATA, sources)} JOIN ({named}) USING (url, fetch_time)
-            GROUP BY url, fetch_time""",
+    # A URL in a pending fetch list may be answered with 304, and then keeps the copy it names.
+    named = " UNION ".join(
+        f"SELECT url, copy_time AS fetch_time, segment FROM {rows} WHERE segment IS NOT NULL"
+        for rows in (db, scan_part(GENERATE, view.pending))
     )
+    copies = f"""SELECT arg_max(source, ({names}[source + 1] = segment, source)) AS source,
+                        url, fetch_time
+                 FROM {scan_sources(DATA, sources)} JOIN ({named}) USING (url, fetch_time)
+                 GROUP BY url, fetch_time"""
     # `changes` has no other trace of these.
-    purged = purged_fetches(view, scan_sources(FETCH, sources), view.last_run_time())
-    view.sql.run(f"""INSERT INTO needed SELECT max(source), url, fetch_time FROM {purged}
-                     GROUP BY url, fetch_time""")
-    if awaited:
-        # From these, `invertlinks` learns to drop the links of pages that have gone.
-        view.sql.run(f"""
-            INSERT INTO needed SELECT arg_max(source, fetch_time), url, max(fetch_time)
-            FROM {scan_sources(FETCH, sources)}
-            SEMI JOIN (SELECT url FROM {db} WHERE segment IS NULL AND gone_time > 0) USING (url)
-            WHERE source IN {listed(awaited)}
-                AND status IN {listed([Status.FETCH_GONE, *REDIRECTS])} GROUP BY url""")
+    purged = f"""SELECT max(source) AS source, url, fetch_time
+                 FROM {purged_fetches(view, fetches, view.last_run_time())}
+                 GROUP BY url, fetch_time"""
+    # From these, `invertlinks` learns to drop the links of pages that have gone.
+    gone = f"""SELECT arg_max(source, fetch_time) AS source, url, max(fetch_time) AS fetch_time
+               FROM {fetches}
+               SEMI JOIN (SELECT url FROM {db} WHERE segment IS NULL AND gone_time > 0) USING (url)
+               WHERE source IN {listed(not_inverted)}
+                   AND status IN {listed([Status.FETCH_GONE, *REDIRECTS])} GROUP BY url"""
+    return view.sql.store(" UNION ALL BY NAME ".join(f"({q})" for q in (copies, purged, gone)))
 
 
-def _measure(view: CrawlView, sources: Sequence[Source], holdings: Sequence[Holding]) -> None:
-    sql = view.sql
-    # The latest attempt at a URL that has no copy, such as a dead link, replaces nothing.
-    latest = f"""(SELECT url, last_fetch_time AS fetch_time FROM {view.crawldb.scan()}
-                  WHERE segment IS NULL)"""
-    replaced = defaultdict(int, sql.all(f"""
-        SELECT source, count(*) FROM {scan_sources(FETCH, sources)}
-        ANTI JOIN needed USING (source, url, fetch_time) ANTI JOIN {latest} USING (url, fetch_time)
-        WHERE status <> {Status.FETCH_SKIPPED:d} GROUP BY 1"""))  # fmt: skip
-    needed = defaultdict(int, sql.all("SELECT source, count(*) FROM needed GROUP BY 1"))
-    lengths = {number: rest for number, *rest in sql.all(f"""
+def _measure(
+    view: CrawlView, sources: Sequence[Source], needed: Relation, usages: Sequence[SegmentUsage]
+) -> None:
+    """Fill in the counts of `usages`."""
+
+    def count_by_source(rows: Relation) -> Counter[int]:
+        return Counter(dict(view.sql.all(f"SELECT source, count(*) FROM {rows} GROUP BY 1")))
+
+    # The latest attempt at a URL that has no copy, such as a dead link, has not been replaced.
+    latest = subquery(f"""SELECT url, last_fetch_time AS fetch_time FROM {view.crawldb.scan()}
+                          WHERE segment IS NULL""")
+    superseded = subquery(f"""
+        FROM {scan_sources(FETCH, sources)} ANTI JOIN {needed} USING (source, url, fetch_time)
+        ANTI JOIN {latest} USING (url, fetch_time) WHERE status <> {Status.FETCH_SKIPPED:d}""")
+    kept, replaced = count_by_source(needed), count_by_source(superseded)
+    rows = view.sql.all(f"""
         SELECT source, coalesce(sum(content_length + 1) FILTER (kept), 0), sum(content_length + 1)
         FROM {scan_sources(DATA, sources)}
-        LEFT JOIN (SELECT *, true AS kept FROM needed) USING (source, url, fetch_time)
-        GROUP BY 1""")}  # fmt: skip
-    for holding in holdings:
-        for number in holding.sources:
-            holding.needed += needed[number]
-            holding.replaced += replaced[number]
-            if needed[number]:
-                kept, parsed = lengths.get(number, (0, 1))
-                holding.needed_bytes += _bytes_in_use(sources[number], needed[number], kept, parsed)
+        LEFT JOIN (SELECT *, true AS kept FROM {needed}) USING (source, url, fetch_time)
+        GROUP BY 1""")
+    lengths = {number: (kept_length, total) for number, kept_length, total in rows}
+    for usage in usages:
+        for number in usage.sources:
+            usage.needed += kept[number]
+            usage.replaced += replaced[number]
+            if kept[number]:
+                kept_length, total = lengths.get(number, (0, 1))
+                usage.needed_bytes += _bytes_in_use(
+                    sources[number], kept[number], kept_length, total
+                )
 
 
 def _bytes_in_use(source: Source, fetches: int, kept_length: int, parsed_length: int) -> int:

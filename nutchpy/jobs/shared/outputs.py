@@ -1,12 +1,12 @@
 """Folders of results, which appear whole or not at all."""
 
 import shutil
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from nutchpy.errors import InputError
+from nutchpy.storage.lock import exclusive_creating
 
 PART = "part-00000"
 
@@ -20,13 +20,18 @@ def require_absent(path: Path) -> None:
 def new_folder(path: Path) -> Iterator[Path]:
     """Yields a folder to fill, which becomes `path` on a clean exit."""
     require_absent(path)
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        draft.rename(path)
-    finally:
+    # A fixed name, so that a rerun clears away what a killed run left.
+    work = path.with_name(f".{path.name}.draft")
+    with exclusive_creating(work):
+        draft = work / "output"
         shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        try:
+            yield draft
+            draft.rename(path)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    shutil.rmtree(work, ignore_errors=True)
 
 
 def write_text(path: Path, pieces: Iterable[str]) -> int:

@@ -11,6 +11,7 @@ from nutchpy.jobs.graph.scoreupdater import scoreupdater
 from nutchpy.jobs.graph.webgraph import webgraph
 from nutchpy.storage.sql import open_sql
 from nutchpy.storage.webgraph import read_graph
+from tests.support.killing import assert_reruns_agree
 from tests.support.web import Reply, links, page
 
 ONE_SITE = {
@@ -153,3 +154,14 @@ def test_sequence_file_layout(cycle, serve, graph, tmp_path):
     assert written.startswith(head)
     lengths = bytes.fromhex("00000133 0000012f 8e012c")
     assert written[len(head) + 16 :] == lengths + target.encode() + bytes.fromhex("3f800000")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_new", [True, False])
+def test_webgraph_killed_at_every_commit(nutchpy, cycle, two_sites, is_new):
+    graph = cycle.folder.path / "graph"
+    if not is_new:
+        webgraph(cycle.ctx, graph, [min(cycle.folder.segments.iterdir())])
+    command = ("webgraph", "-webgraphdb", graph, "-segmentDir", "crawl/segments")
+    columns = "[inlinks, outlinks, fetch_time]"
+    assert_reruns_agree(nutchpy, cycle.folder.path, command, lambda: nodes(graph, columns))

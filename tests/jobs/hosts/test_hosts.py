@@ -10,6 +10,7 @@ from nutchpy.jobs.hosts import readhostdb, tallies
 from nutchpy.jobs.hosts.updatehostdb import DnsChecks, updatehostdb
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.status import Status
+from tests.support.killing import assert_reruns_agree
 from tests.support.web import page, text
 
 # A label of over 63 letters fails before any query is sent.
@@ -208,3 +209,17 @@ def test_sitemap_asks_the_hosts_of_a_hostdb(nutchpy, cycle, two_sites, hostdb):
     nutchpy("sitemap", "crawl/crawldb", "-hostdb", "hostdb")
     assert one.url("/listed") in cycle.records()
     assert two.url("/listed") not in cycle.records()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_new", [True, False])
+def test_updatehostdb_killed_at_every_commit(nutchpy, cycle, two_sites, is_new):
+    hostdb = cycle.folder.path / "hostdb"
+    if not is_new:
+        updatehostdb(cycle.ctx, hostdb, top_hosts=nutchpy.write("top", "127.0.3.1 2.5"))
+
+    def rows():
+        return [row(cycle, hostdb, site.host) for site in two_sites]
+
+    command = ("updatehostdb", "-hostdb", hostdb, "-crawldb", "crawl/crawldb")
+    assert_reruns_agree(nutchpy, cycle.folder.path, command, rows)

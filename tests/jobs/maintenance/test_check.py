@@ -10,7 +10,9 @@ from nutchpy.errors import InputError, StorageError
 from nutchpy.jobs.crawl import Plan, crawl
 from nutchpy.jobs.maintenance.check import check
 from nutchpy.jobs.maintenance.restore import restore
+from nutchpy.storage.segment import list_segments
 from tests.support.api import Crawl
+from tests.support.killing import assert_reruns_agree, was_killed
 from tests.support.state import crawl_state, files_of
 from tests.support.web import Site, links, page
 
@@ -136,3 +138,91 @@ def test_the_command(nutchpy, folder):
     assert "returned to the previous version" in nutchpy("check", "-restore").stdout
     nutchpy.write("other/notes.txt", "mine")
     assert "not a crawl" in nutchpy("check", "-dir", "other", "-restore", status=255).stderr
+
+
+def test_a_segment_file_with_a_changed_key_is_damage(cycle, folder):
+    path = max(folder.glob("segments/*/scope.json"))
+    path.write_text(path.read_text().replace("roots", "boots"))
+    assert check(cycle.ctx, folder).damage[0].path == path.parent
+    list(restore(cycle.ctx, folder))
+    assert check(cycle.ctx, folder).damage == []
+
+
+def test_an_index_whose_library_is_missing_is_not_damage(nutchpy, folder):
+    path = folder / "index/index.json"
+    path.write_text(path.read_text().replace("whoosh", "tantivy"))
+    nutchpy.write("absent/tantivy.py", "raise ModuleNotFoundError(name='tantivy')")
+    paths = [str(nutchpy.folder / "absent"), *filter(None, [nutchpy.env.get("PYTHONPATH")])]
+    nutchpy.env["PYTHONPATH"] = ":".join(paths)
+    assert "pip install" in nutchpy("check", "-restore", status=255, process=True).stderr
+    assert path.exists()
+
+
+def test_a_damaged_shard_gives_way_to_an_index(cycle, original, folder):
+    (folder / "indexes").mkdir()
+    shard = (folder / "index").rename(folder / "indexes/part-00000")
+    (shard / "index.done").touch()
+    cut(next(shard.glob("*.seg")))
+    list(restore(cycle.ctx, folder))
+    assert essentials(folder) == essentials(original)
+
+
+def ruin(folder, pattern):
+    for path in folder.glob(pattern):
+        cut(path)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "moment"),
+    [
+        ("index/*.seg", "*/crawl/index/*"),
+        ("linkdb/current/*.parquet", "*/linkdb/sources/manifest.json"),
+        ("crawldb/v*/*.parquet", "*/crawldb/manifest.previous.json"),
+    ],
+)
+def test_a_killed_restore_is_reported_and_finished(nutchpy, original, folder, pattern, moment):
+    ruin(folder, pattern)
+    assert was_killed(nutchpy, moment, "check", "-restore")
+    assert "a restore has not finished" in nutchpy("check", status=255).stderr
+    assert "is sound" in nutchpy("check", "-restore").stdout
+    assert essentials(folder) == essentials(original)
+    assert len(list(folder.glob(f"damaged/*/{pattern}"))) == len(list(original.glob(pattern)))
+
+
+def restored(cycle):
+    folder = cycle.folder.path
+    segments = [(s.name, s.state()) for s in list_segments(cycle.folder.segments)]
+    return crawl_state(folder), segments, check(cycle.ctx, folder).damage
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "index/*.seg",
+        "linkdb/current/*.parquet",
+        "crawldb/current/*.parquet",
+        "crawldb/v*/*.parquet",
+        "segments/*/content/*",
+    ],
+)
+def test_restore_killed_at_every_commit(nutchpy, cycle, folder, pattern):
+    ruin(folder, pattern)
+    assert_reruns_agree(nutchpy, folder, ("check", "-restore"), lambda: restored(cycle))
+
+
+@pytest.mark.slow
+def test_a_killed_rebuild_keeps_the_sound_parts(nutchpy, cycle, folder):
+    """These URLs are in no segment, so only the damaged crawldb knows them."""
+    cycle.configure({"storage.part.rows": 4})
+    cycle.inject(*(f"http://127.0.5.1:1/{number}" for number in range(20)))
+    cut(min(folder.glob("crawldb/current/*.parquet"), key=lambda path: path.stat().st_size))
+    ruin(folder, "crawldb/manifest.previous.json")
+    assert_reruns_agree(nutchpy, folder, ("check", "-restore"), lambda: restored(cycle))
+    assert len(cycle.records()) > 10
+
+
+@pytest.mark.slow
+def test_rollback_killed_at_every_commit(nutchpy, cycle, folder):
+    cycle.inject("http://127.0.5.1:1/mistake")
+    assert_reruns_agree(nutchpy, folder, ("check", "-rollback"), lambda: restored(cycle))

@@ -15,8 +15,13 @@ from nutchpy.jobs.readdb import lookup
 from nutchpy.jobs.reports import readlinkdb, readseg
 from nutchpy.model.datum import DAY, CrawlDatum
 from nutchpy.model.status import Status
-from nutchpy.storage.segment import SCHEMAS, Segment
+from nutchpy.storage.crawldb import CrawlDb
+from nutchpy.storage.hostdelays import read_delays
+from nutchpy.storage.linkdb import LinkDb
+from nutchpy.storage.segment import FETCH, SCHEMAS, Segment, list_segments, scan_part
+from nutchpy.storage.sql import open_sql
 from tests.support.api import Crawl
+from tests.support.killing import assert_reruns_agree, was_killed
 from tests.support.web import Reply, links, page
 
 
@@ -195,3 +200,80 @@ def test_mergesegs_filters_and_normalizes(nutchpy, cycle, recrawled):
     assert all(part in record for part in ("walrus", "Content::", "Crawl Generate::"))
     for path in ("/same", "/news"):
         assert "Crawl Fetch::" not in readseg.get(cycle.ctx, merged, recrawled.url(path))
+
+
+def fetches_by_segment(folder):
+    """Each segment's suffix and fetches."""
+    with open_sql(256) as sql:
+        return [
+            (s.name[14:], sorted(sql.all(f"SELECT url, fetch_time FROM {scan_part(FETCH, [s])}")))
+            for s in list_segments(folder)
+        ]
+
+
+@pytest.mark.parametrize("out", ["crawl/merged", "crawl/segments"])
+def test_a_rerun_adds_only_the_missing_slices(nutchpy, cycle, recrawled, tmp_path, out):
+    originals = fetches_by_segment(cycle.folder.segments) if out == "crawl/segments" else []
+    nutchpy("mergesegs", "undisturbed", "-dir", "crawl/segments", "-slice", 2)
+    command = ("mergesegs", out, "-dir", "crawl/segments", "-slice", 2)
+    assert was_killed(nutchpy, f"*/{out}/*-1", *command)
+    for _ in range(2):
+        assert nutchpy(*command).stdout.count("SegmentMerger: segment:") == 3
+        expected = originals + fetches_by_segment(tmp_path / "undisturbed")
+        assert fetches_by_segment(tmp_path / out) == expected
+    assert len({path.name[:14] for path in (tmp_path / out).glob("*-?")}) == 1
+
+
+def test_only_the_same_merge_counts_as_done(cycle, recrawled, tmp_path):
+    def merge(**options):
+        return mergesegs(cycle.ctx, tmp_path / "out", segments(cycle), **options).segments[0]
+
+    first = merge()
+    assert merge() == first
+    cycle.configure({"urlfilter.regex.rules": "-/news\n+."})
+    assert len({first, merge(filter=True), merge(slice_urls=9)}) == 3
+
+
+def test_merged_fetch_lists_keep_their_hosts_delays(cycle):
+    cycle.inject("http://127.0.3.1:1/")
+    cycle.generate(host_delays={"127.0.3.1": 5.0})
+    replace_segments(cycle)
+    assert read_delays(Segment(*segments(cycle))) == {"127.0.3.1": 5.0}
+
+
+def test_a_killed_mergedb_leaves_no_draft_after_its_rerun(nutchpy, cycle, tmp_path):
+    cycle.inject("http://127.0.3.1:1/")
+    command = ("mergedb", "both/crawldb", "crawl/crawldb")
+    assert was_killed(nutchpy, "*/both/crawldb", *command)
+    nutchpy(*command)
+    assert [path.name for path in (tmp_path / "both").iterdir()] == ["crawldb"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("out", "size"), [("merged", 0), ("merged", 3), ("segments", 3)])
+def test_mergesegs_killed_at_every_commit(nutchpy, cycle, recrawled, out, size):
+    folder = cycle.folder.path
+    command = ("mergesegs", folder / out, "-dir", "crawl/segments", "-slice", size)
+    assert_reruns_agree(nutchpy, folder, command, lambda: fetches_by_segment(folder / out))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("in_place", [True, False])
+@pytest.mark.parametrize(("tool", "table"), [("mergedb", "crawldb"), ("mergelinkdb", "linkdb")])
+def test_table_merges_killed_at_every_commit(nutchpy, cycle, other, serve, tool, table, in_place):
+    site = serve({"/1": page("1", links("/t", "/u")), "/2": page("2", links("/t"))})
+    for crawl, path in ((cycle, "/1"), (other, "/2")):
+        crawl.inject(site.url(path))
+        invertlinks(crawl.ctx, crawl.folder.linkdb, [crawl.round()])
+    folder = cycle.folder.path
+    out = folder / (table if in_place else "out")
+    tables = [CrawlDb(out)] if tool == "mergedb" else [LinkDb(out), LinkDb(out).sources]
+
+    def result():
+        snapshots = [db.snapshot() for db in tables]
+        with open_sql(256) as sql:
+            rows = [(s.meta, sql.all(f"FROM {s.scan()} ORDER BY ALL")) for s in snapshots]
+        return rows, sorted(folder.iterdir())
+
+    command = (tool, out, folder / table, other.folder.path / table)
+    assert_reruns_agree(nutchpy, folder, command, result)

@@ -1,13 +1,8 @@
 """`prune` frees what has been replaced, and loses nothing that is live."""
 
-import itertools
 import json
 import random
 import shutil
-import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -23,11 +18,10 @@ from nutchpy.storage.pages import find_page
 from nutchpy.storage.run import crawl_lock
 from nutchpy.storage.segment import DATA, list_segments
 from nutchpy.storage.sql import open_sql
+from tests.support.killing import each_kill, was_killed
 from tests.support.reports import changes_in
 from tests.support.state import crawl_state, files_of
 from tests.support.web import Reply, links, page
-
-DYING = Path(__file__).parents[2] / "support/dying.py"
 
 
 def edition(number, night, words=40):
@@ -61,13 +55,16 @@ def recrawled(run, serve):
     return site
 
 
-def test_thirty_nightly_recrawls_stay_under_twice_the_first(cycle, run, found, serve, tmp_path):
+@pytest.mark.parametrize("last_night", [3, pytest.param(30, marks=pytest.mark.slow)])
+def test_nightly_recrawls_stay_under_twice_the_first(
+    cycle, run, found, serve, tmp_path, last_night
+):
     folder, chance, nights = cycle.folder.path, random.Random(1), dict.fromkeys(range(40), 0)
     site = serve({f"/{n}": edition(n, 0, 400) for n in nights})
     urls = list(map(site.url, site.routes))
     run(*urls)
     first = size_of(folder)
-    for night in range(1, 31):
+    for night in range(1, last_night + 1):
         for number in chance.sample(range(5, 40), 3):
             nights[number], site.routes[f"/{number}"] = night, edition(number, night, 400)
         counts = run(after_days=1, refetch=True, depth=1)
@@ -84,7 +81,7 @@ def test_thirty_nightly_recrawls_stay_under_twice_the_first(cycle, run, found, s
     assert "p1n0" in readseg.get(cycle.ctx, cycle.folder.segments / cycle[urls[1]].segment, urls[1])
     assert len(cycle.inlinks(urls[0])) == 39
     assert check(cycle.ctx, folder).damage == []
-    assert len(status(cycle.ctx, folder).rounds) == 10
+    assert len(status(cycle.ctx, folder).rounds) == min(last_night + 1, 10)
 
 
 def test_bodies_that_came_again_unchanged_are_freed(cycle, run, serve):
@@ -101,30 +98,38 @@ def test_bodies_that_came_again_unchanged_are_freed(cycle, run, serve):
         assert size_of(cycle.folder.path) < 1.1 * SMALL_BYTES
 
 
-def test_killed_at_every_commit(cycle, recrawled, nutchpy):
-    folder = cycle.folder.path
-    urls = list(map(recrawled.url, recrawled.routes))
+@pytest.fixture
+def assert_rerun_loses_nothing(cycle, recrawled):
+    """To call after a kill. What users see must be the same both before and after the rerun."""
+    folder, urls = cycle.folder.path, list(map(recrawled.url, recrawled.routes))
 
-    def everything(crawl):
-        diffs = changes_in(cycle.ctx, crawl)
-        return crawl_state(crawl), stored_bodies(crawl, urls), diffs, status(cycle.ctx, crawl)
+    def everything():
+        diffs = changes_in(cycle.ctx, folder)
+        return crawl_state(folder), stored_bodies(folder, urls), diffs, status(cycle.ctx, folder)
 
-    before = everything(folder)
-    for fatal in itertools.count(1):
-        copy = Path(shutil.copytree(folder, folder.with_name(f"copy{fatal}"), symlinks=True))
-        command = [sys.executable, DYING, str(fatal), "prune", "-dir", copy, "-quiet"]
-        code = subprocess.run(command, cwd=nutchpy.folder, env=nutchpy.env).returncode
-        assert code in (0, -signal.SIGKILL)
-        assert everything(copy) == before, fatal
-        prune(cycle.ctx, copy)
-        assert everything(copy) == before, fatal
-        assert check(cycle.ctx, copy).damage == []
-        assert sum(s.state().count(DATA) for s in list_segments(copy / "segments")) == len(urls), (
-            fatal
-        )
-        if code == 0:
-            break
-    assert fatal > 5
+    before = everything()
+
+    def verify():
+        assert everything() == before
+        prune(cycle.ctx, folder)
+        assert everything() == before
+        assert check(cycle.ctx, folder).damage == []
+        assert sum(s.state().count(DATA) for s in list_segments(folder / "segments")) == len(urls)
+
+    return verify
+
+
+def test_killed_before_the_originals_go(nutchpy, assert_rerun_loses_nothing):
+    assert was_killed(nutchpy, "*/crawldb/manifest.previous.json", "prune", "-dir", "crawl")
+    assert_rerun_loses_nothing()
+
+
+@pytest.mark.slow
+def test_killed_at_every_commit(cycle, nutchpy, assert_rerun_loses_nothing):
+    for moment in each_kill(nutchpy, cycle.folder.path, "prune", "-dir", "crawl"):
+        print("killed at rename", moment)
+        assert_rerun_loses_nothing()
+    assert moment > 5
 
 
 def test_a_dry_run_says_the_same_and_changes_nothing(cycle, recrawled, nutchpy):

@@ -2,9 +2,11 @@
 
 from nutchpy.config.settings import Settings
 from nutchpy.jobs.shared.expressions.variables import datum_variable, host_variable
+from nutchpy.storage.sqltext import ALWAYS, Condition
 
 
 def crawldb_condition(settings: Settings, expression: str | None) -> str | None:
+    """As text, which is how `Selection.condition` takes it."""
     if expression is None:
         return None
     from nutchpy.jobs.shared.expressions.jexl import condition_sql
@@ -12,9 +14,9 @@ def crawldb_condition(settings: Settings, expression: str | None) -> str | None:
     return condition_sql(expression, datum_variable, settings, "-expr")
 
 
-def hostdb_condition(settings: Settings, expression: str | None) -> str | None:
+def hostdb_condition(settings: Settings, expression: str | None) -> Condition:
     if expression is None:
-        return None
+        return ALWAYS
     from nutchpy.jobs.shared.expressions.jexl import condition_sql
 
-    return condition_sql(expression, host_variable, settings, "-expr")
+    return Condition(condition_sql(expression, host_variable, settings, "-expr"))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from nutchpy.jobs.shared.expressions.terms import Kind, Term
 from nutchpy.model.status import DB_STATUSES, ProtocolStatus
+from nutchpy.storage.hostdb import RECORDS
 from nutchpy.storage.sqltext import quote
 
 
@@ -42,7 +43,6 @@ _DATUM = {
         }
     ),
 }
-RECORDS = "unfetched + fetched + gone + redir_temp + redir_perm + not_modified"
 _HOST = {
     "hostname": Term("host", Kind.TEXT),
     "score": _SCORE,

@@ -8,14 +8,15 @@ from typing import TypeVar
 
 from nutchpy.errors import InputError
 from nutchpy.jobs.shared.outputs import new_folder
+from nutchpy.storage.sqltext import Relation, subquery
 from nutchpy.storage.table import Snapshot, Table
 
 log = logging.getLogger(__name__)
 T = TypeVar("T", bound=Table)
 
 
-def present(tables: Iterable[T]) -> list[T]:
-    """Checked, and without repeats. A missing one is skipped, as long as another is there."""
+def existing_tables(tables: Iterable[T]) -> list[T]:
+    """Without repeats. A missing one is skipped, as long as another is there."""
     distinct = list({table.path.resolve(): table for table in tables}.values())
     found = [table for table in distinct if table.path.exists()]
     for table in found or distinct:
@@ -42,13 +43,13 @@ def merging_into(out: Table, inputs: Sequence[Table]) -> Iterator[Path]:
         yield draft
 
 
-def all_rows(snapshots: Iterable[Snapshot]) -> str:
-    """A FROM item over them all, with the number of each row's snapshot in `_input`."""
+def all_rows(snapshots: Iterable[Snapshot]) -> Relation:
+    """With the number of each row's snapshot in the column `_input`."""
     parts = (
         f"SELECT * EXCLUDE (host), {number} AS _input FROM {snapshot.scan()}"
         for number, snapshot in enumerate(snapshots)
     )
-    return f"({' UNION ALL BY NAME '.join(parts)})"
+    return subquery(" UNION ALL BY NAME ".join(parts))
 
 
 def absorbed_by_any(snapshots: Iterable[Snapshot]) -> dict[str, int]:
