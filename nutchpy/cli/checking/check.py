@@ -28,7 +28,7 @@ def command(ctx: Context, crawl: Path, mend: bool, roll_back: bool) -> Counter[s
 
     Example: nutchpy check -dir crawl
     """
-    from nutchpy.jobs.maintenance.check import Kind, check
+    from nutchpy.jobs.maintenance.check import DamageKind, check
     from nutchpy.jobs.maintenance.restore import remedy, restore
     from nutchpy.storage.layout import CrawlFolder
 
@@ -37,9 +37,9 @@ def command(ctx: Context, crawl: Path, mend: bool, roll_back: bool) -> Counter[s
             say_lines([line])
     found = check(ctx, crawl)
     counts = Counter(
-        tables=found.counts[Kind.TABLE],
-        segments=found.counts[Kind.SEGMENT],
-        indexes=found.counts[Kind.INDEX],
+        tables=found.counts[DamageKind.TABLE],
+        segments=found.counts[DamageKind.SEGMENT],
+        indexes=found.counts[DamageKind.INDEX],
     )
     for damage in found.damage:
         say_lines([*damage.faults, f"    -restore {remedy(CrawlFolder(crawl), damage)}"])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nutchpy.config.options import webgraph as options
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.graph.nodes import graph_size, vote_key_sql
+from nutchpy.jobs.graph.webgraph import graph_size, vote_key_sql
 from nutchpy.jobs.shared.domains import with_domain
 from nutchpy.storage.sql import Sql, TempTable
 from nutchpy.storage.sqltext import Relation, subquery

@@ -11,7 +11,6 @@ from pathlib import Path
 from nutchpy.config.options import webgraph as options
 from nutchpy.config.settings import Settings
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.graph.nodes import graph_size, vote_key_sql
 from nutchpy.jobs.parse.step import ensure_parsed
 from nutchpy.jobs.shared.domains import with_domain
 from nutchpy.jobs.shared.screening import screen_urls
@@ -21,7 +20,7 @@ from nutchpy.storage.schemas import PARSE_DATA
 from nutchpy.storage.segment import DATA, FETCH, Segment, scan_part
 from nutchpy.storage.sql import Sql, TempTable
 from nutchpy.storage.sqltext import Condition, Relation, host_sql, listed, scan, subquery
-from nutchpy.storage.webgraph import Graph, GraphUpdate, updating_graph
+from nutchpy.storage.webgraph import LINKED, Graph, GraphUpdate, updating_graph
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +45,8 @@ def webgraph(
         sql, old = update.sql, update.before
         parsed = _parsed_pages(opened)
         versions = _page_versions(ctx.settings, old, opened, parsed)
-        urls = _number_urls(sql, old, parsed, versions)
-        urls, nodes = _map_to_nodes(ctx, sql, urls, normalize, filter)
+        written = _number_urls(sql, old, parsed, versions)
+        urls, nodes = _map_to_nodes(ctx, sql, written, normalize, filter)
         pages = _newest_versions(sql, urls, nodes, versions)
         links = _number_links(sql, old, urls, parsed)
         votes = _group_links(ctx.settings, sql, nodes, pages, links)
@@ -59,6 +58,18 @@ def webgraph(
             ", ".join(setting.name for setting in _ONE_SITE_SETTINGS),
         )
     return counts
+
+
+def vote_key_sql(settings: Settings) -> str:
+    """From a row's `url` and `domain`. Links to or from URLs with one key count as one."""
+    page = "lower(split_part(url, '?', 1))" if settings[options.LIMIT_PAGE] else "url"
+    return f"hash({'domain' if settings[options.LIMIT_DOMAIN] else page})"
+
+
+def graph_size(sql: Sql, urls: Relation) -> Counter[str]:
+    linked = urls.where(LINKED)
+    ((nodes, links),) = sql.all(f"SELECT count(*), coalesce(sum(outlinks), 0) FROM {linked}")
+    return Counter(nodes=nodes, links=links)
 
 
 def _parsed_pages(segments: Sequence[Segment]) -> Relation:

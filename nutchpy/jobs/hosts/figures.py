@@ -4,7 +4,7 @@ from nutchpy.config.options import hostdb as options
 from nutchpy.config.settings import Settings
 from nutchpy.errors import ConfigError
 from nutchpy.jobs.hosts.tallies import FETCHED
-from nutchpy.jobs.shared.expressions.terms import Kind
+from nutchpy.jobs.shared.expressions.terms import SqlType
 from nutchpy.jobs.shared.expressions.variables import datum_variable
 from nutchpy.model.status import Status
 from nutchpy.storage.hostdb import STATUS_COLUMNS
@@ -44,7 +44,7 @@ def _metadata(settings: Settings, pages: Relation) -> Relation:
     for field in dict.fromkeys(settings[options.NUMERIC_FIELDS]):
         keys = ", ".join(quote(f"{name}.{field}") for name in summaries)
         values = ", ".join(f"try_cast({sql} AS FLOAT)::VARCHAR" for sql in summaries.values())
-        numbers = f"SELECT host, {datum_variable(field).cast(Kind.REAL)} AS n FROM {pages}"
+        numbers = f"SELECT host, {datum_variable(field).cast(SqlType.REAL)} AS n FROM {pages}"
         entries.append(f"""SELECT host, unnest([{keys}]) AS key, unnest([{values}]) AS value
                            FROM ({numbers}) WHERE isfinite(n) GROUP BY host""")
     return subquery(f"""

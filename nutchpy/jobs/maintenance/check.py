@@ -35,7 +35,7 @@ RESTORING = ".restoring"
 _VERSION_FOLDER = "v" + "[0-9]" * 6
 
 
-class Kind(StrEnum):
+class DamageKind(StrEnum):
     TABLE = auto()
     BACKUP = auto()  # a table's previous version
     SEGMENT = auto()
@@ -47,7 +47,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Damage:
-    kind: Kind
+    kind: DamageKind
     path: Path
     faults: list[str]  # each names a file
 
@@ -55,7 +55,7 @@ class Damage:
 @dataclass(frozen=True)
 class Checked:
     damage: list[Damage]
-    counts: Counter[str]  # of the things checked, by Kind
+    counts: Counter[str]  # of the things checked, by DamageKind
 
 
 class _DamageFoundError(StorageError):
@@ -71,13 +71,13 @@ def check(ctx: Context, crawl: Path) -> Checked:
     damage: list[Damage] = []
     counts: Counter[str] = Counter()
     if (crawl / RESTORING).exists():
-        damage.append(Damage(Kind.RESTORE, crawl, [f"{crawl}: a restore has not finished"]))
+        damage.append(Damage(DamageKind.RESTORE, crawl, [f"{crawl}: a restore has not finished"]))
     for kind, path, find_faults in _checks(ctx, folder):
         counts[kind] += 1
         # The versions of a table share files, so one fault would be reported twice.
         if any(found.path == path for found in damage):
             continue
-        spans_crawl = kind is Kind.COPIES
+        spans_crawl = kind is DamageKind.COPIES
         stamp = partial(commit_stamps, crawl) if spans_crawl else partial(_modified_time, path)
         if faults := _lasting_faults(find_faults, stamp):
             damage.append(Damage(kind, path, faults))
@@ -94,22 +94,22 @@ def folder_to_check(crawl: Path) -> CrawlFolder:
 
 def _checks(
     ctx: Context, folder: CrawlFolder
-) -> Iterator[tuple[Kind, Path, Callable[[], list[str]]]]:
+) -> Iterator[tuple[DamageKind, Path, Callable[[], list[str]]]]:
     for path in _table_paths(folder):
         _require_known_format(path / MANIFEST)
-        yield Kind.TABLE, path, partial(table_faults, path, MANIFEST)
+        yield DamageKind.TABLE, path, partial(table_faults, path, MANIFEST)
         if (path / PREVIOUS).exists():
-            yield Kind.BACKUP, path, partial(table_faults, path, PREVIOUS)
+            yield DamageKind.BACKUP, path, partial(table_faults, path, PREVIOUS)
     for segment in _segments(folder):
         _require_known_format(segment.path / MANIFEST)
-        yield Kind.SEGMENT, segment.path, partial(_segment_faults, segment)
-    yield Kind.COPIES, folder.segments, partial(_missing_copies, ctx, folder)
+        yield DamageKind.SEGMENT, segment.path, partial(_segment_faults, segment)
+    yield DamageKind.COPIES, folder.segments, partial(_missing_copies, ctx, folder)
     for index in (IndexFolder(folder.index), *shards(folder.indexes)):
         if index.path.exists():
-            yield Kind.INDEX, index.path, partial(_index_faults, index)
-    yield Kind.FILE, folder.run_file, partial(_run_faults, folder)
+            yield DamageKind.INDEX, index.path, partial(_index_faults, index)
+    yield DamageKind.FILE, folder.run_file, partial(_run_faults, folder)
     if (texts := previous_file(folder)).exists():
-        yield Kind.FILE, texts, partial(_previous_text_faults, texts)
+        yield DamageKind.FILE, texts, partial(_previous_text_faults, texts)
 
 
 def _lasting_faults(find_faults: Callable[[], list[str]], stamp: Callable[[], object]) -> list[str]:

@@ -19,7 +19,7 @@ from nutchpy.jobs.maintenance.check import (
     DAMAGED,
     RESTORING,
     Damage,
-    Kind,
+    DamageKind,
     check,
     folder_to_check,
     json_faults,
@@ -43,18 +43,18 @@ from nutchpy.storage.table import PREVIOUS
 # What a crawldb row says about its stored copy.
 _COPY_COLUMNS = ("segment", "copy_time", "etag", "last_modified", "body_hash", "parse_rules")
 _REMEDIES = {
-    Kind.BACKUP: "gives up this previous version; the current one is sound",
-    Kind.SEGMENT: "drops the damaged files, and makes their pages due again",
-    Kind.COPIES: "makes these pages due again",
-    Kind.INDEX: "sets it aside, and makes the crawl's index again",
-    Kind.FILE: "sets it aside; the crawl does not depend on it",
-    Kind.RESTORE: "finishes it",
+    DamageKind.BACKUP: "gives up this previous version; the current one is sound",
+    DamageKind.SEGMENT: "drops the damaged files, and makes their pages due again",
+    DamageKind.COPIES: "makes these pages due again",
+    DamageKind.INDEX: "sets it aside, and makes the crawl's index again",
+    DamageKind.FILE: "sets it aside; the crawl does not depend on it",
+    DamageKind.RESTORE: "finishes it",
 }
 
 
 def remedy(folder: CrawlFolder, damage: Damage) -> str:
     """What `restore` would do about it."""
-    if damage.kind is not Kind.TABLE:
+    if damage.kind is not DamageKind.TABLE:
         return _REMEDIES[damage.kind]
     if damage.path.is_relative_to(folder.linkdb):
         return "makes the linkdb again from the segments"
@@ -86,29 +86,29 @@ class _Restorer:
         return CrawlFolder(self.folder.path / RESTORING)
 
     def run(self, roll_back: bool) -> Iterator[str]:
-        tables = set(self._paths(Kind.TABLE))
+        tables = set(self._paths(DamageKind.TABLE))
         if roll_back and self._can_roll_back():
             tables.add(self.folder.crawldb)
         self._held.path.mkdir(exist_ok=True)
-        for path in self._paths(Kind.BACKUP):
+        for path in self._paths(DamageKind.BACKUP):
             with exclusive(path):
                 (path / PREVIOUS).unlink()
             yield f"{path}: gave up the previous version"
-        yield from map(self._set_aside, self._paths(Kind.FILE))
-        yield from (self._mend_segment(Segment(path)) for path in self._paths(Kind.SEGMENT))
+        yield from map(self._set_aside, self._paths(DamageKind.FILE))
+        yield from (self._mend_segment(Segment(path)) for path in self._paths(DamageKind.SEGMENT))
         yield from self._mend_tables(tables)
-        for path in self._paths(Kind.INDEX):
+        for path in self._paths(DamageKind.INDEX):
             self._hold(path)
         yield from self._make_again()
         yield from self._finish()
 
-    def _paths(self, kind: Kind) -> list[Path]:
+    def _paths(self, kind: DamageKind) -> list[Path]:
         return [damage.path for damage in self.damage if damage.kind is kind]
 
     def _can_roll_back(self) -> bool:
         """Raises if it cannot, unless the crawldb is mended anyway or a killed run got that far."""
         db = self.folder.crawldb
-        if self._held.crawldb.exists() or db in self._paths(Kind.TABLE):
+        if self._held.crawldb.exists() or db in self._paths(DamageKind.TABLE):
             return False
         if not table_faults(db, PREVIOUS):
             return True

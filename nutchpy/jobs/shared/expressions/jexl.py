@@ -16,7 +16,7 @@ from nutchpy.config.setting import parse_number
 from nutchpy.config.settings import Settings
 from nutchpy.errors import InputError
 from nutchpy.jobs.shared.expressions import terms
-from nutchpy.jobs.shared.expressions.terms import Kind, Term, boolean
+from nutchpy.jobs.shared.expressions.terms import SqlType, Term, boolean
 from nutchpy.plugins.urlrules.javasyntax import Translator
 from nutchpy.storage.sqltext import quote
 
@@ -69,17 +69,17 @@ _WORDS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", 
 _WORDS |= {"mod": "%"}
 _ESCAPE = re.compile(r"""\\(u[0-9a-fA-F]{4}|["'\\nt])""")
 _TEXT_METHODS = {
-    "startsWith": ("starts_with({}, {})", Kind.BOOLEAN),
-    "endsWith": ("ends_with({}, {})", Kind.BOOLEAN),
-    "contains": ("contains({}, {})", Kind.BOOLEAN),
-    "matches": ("try(regexp_full_match({}, {}))", Kind.BOOLEAN),
-    "equals": ("({} = {})", Kind.BOOLEAN),
-    "equalsIgnoreCase": ("(lower({}) = lower({}))", Kind.BOOLEAN),
-    "indexOf": ("(instr({}, {}) - 1)", Kind.INTEGER),
-    "isEmpty": ("({} = '')", Kind.BOOLEAN),
-    "length": ("length({})", Kind.INTEGER),
-    "toLowerCase": ("lower({})", Kind.TEXT),
-    "toUpperCase": ("upper({})", Kind.TEXT),
+    "startsWith": ("starts_with({}, {})", SqlType.BOOLEAN),
+    "endsWith": ("ends_with({}, {})", SqlType.BOOLEAN),
+    "contains": ("contains({}, {})", SqlType.BOOLEAN),
+    "matches": ("try(regexp_full_match({}, {}))", SqlType.BOOLEAN),
+    "equals": ("({} = {})", SqlType.BOOLEAN),
+    "equalsIgnoreCase": ("(lower({}) = lower({}))", SqlType.BOOLEAN),
+    "indexOf": ("(instr({}, {}) - 1)", SqlType.INTEGER),
+    "isEmpty": ("({} = '')", SqlType.BOOLEAN),
+    "length": ("length({})", SqlType.INTEGER),
+    "toLowerCase": ("lower({})", SqlType.TEXT),
+    "toUpperCase": ("upper({})", SqlType.TEXT),
 }
 _TEXT_OPERATORS = {"^": "startsWith", "$": "endsWith", "~": "matches"}
 
@@ -87,15 +87,15 @@ _TEXT_OPERATORS = {"^": "startsWith", "$": "endsWith", "~": "matches"}
 def condition_sql(source: str, variables: Variables, settings: Settings, where: str) -> str:
     """True, false, or NULL for a row on which it fails. `where` names the source in errors."""
     term = _compile(source, variables, settings, where)
-    if term.kind not in (Kind.BOOLEAN, Kind.METADATA):
+    if term.kind not in (SqlType.BOOLEAN, SqlType.METADATA):
         log.warning("%s is not a test, such as `score > 0.5`, so nothing passes it", where)
-    return f"({term.text} = 'true')" if term.kind is not Kind.BOOLEAN else term.sql
+    return f"({term.text} = 'true')" if term.kind is not SqlType.BOOLEAN else term.sql
 
 
 def number_sql(source: str, variables: Variables, settings: Settings, where: str) -> str:
     """A whole number, or NULL for a row on which it fails."""
     term = _compile(source, variables, settings, where)
-    return f"try_cast(trunc({term.cast(Kind.REAL)}) AS BIGINT)"
+    return f"try_cast(trunc({term.cast(SqlType.REAL)}) AS BIGINT)"
 
 
 def _compile(source: str, variables: Variables, settings: Settings, where: str) -> Term:
@@ -213,13 +213,13 @@ class _Compiler(Transformer[Token, Term]):
     def setting(self, getter: str, arguments: tuple[Term, ...]) -> Term:
         if len(arguments) != 2 or (name := arguments[0].literal) is None:
             raise ValueError(f"{getter}() takes a quoted name and a default")
-        kind = Kind.INTEGER if getter.endswith(("Int", "Long")) else Kind.REAL
+        kind = SqlType.INTEGER if getter.endswith(("Int", "Long")) else SqlType.REAL
         known = declared().get(name.lower())
         if known and known.secret:
             raise ValueError(f"{getter}(): {name} is secret")
         text = self._settings.raw(name) or (known and known.default)
         try:
-            value = Term(quote(parse_number(text)), Kind.TEXT) if text else arguments[1]
+            value = Term(quote(parse_number(text)), SqlType.TEXT) if text else arguments[1]
         except ValueError:
             raise ValueError(f"{getter}(): {name} is not a number") from None
         return Term(value.cast(kind), kind)
@@ -231,14 +231,14 @@ class _Compiler(Transformer[Token, Term]):
         return boolean("false")
 
     def null(self) -> Term:
-        return Term("NULL", Kind.NULL)
+        return Term("NULL", SqlType.NULL)
 
     def date(self, token: str) -> Term:
         return self.number(str(round(datetime.fromisoformat(token).timestamp() * 1000)))
 
     def number(self, token: str) -> Term:
         digits = token.rstrip("lL")
-        kind = Kind.INTEGER if digits.isdecimal() and len(digits) < 19 else Kind.REAL
+        kind = SqlType.INTEGER if digits.isdecimal() and len(digits) < 19 else SqlType.REAL
         return Term(f"{quote(digits.rstrip('fFdD'))}::{kind.value}", kind)
 
     def string(self, token: str) -> Term:
@@ -262,7 +262,7 @@ def _quoted(escaped: str) -> Term:
     text = escaped.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if "\0" in text:
         raise ValueError("text cannot hold the character U+0000")
-    return Term(f"{quote(text)}::VARCHAR", Kind.TEXT, text)
+    return Term(f"{quote(text)}::VARCHAR", SqlType.TEXT, text)
 
 
 def _pattern_sql(source: str) -> str:

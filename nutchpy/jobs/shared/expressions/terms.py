@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 
-class Kind(Enum):
+class SqlType(Enum):
     BOOLEAN = "BOOLEAN"
     INTEGER = "BIGINT"
     REAL = "DOUBLE"
@@ -22,38 +22,38 @@ class Kind(Enum):
 @dataclass(frozen=True)
 class Term:
     sql: str
-    kind: Kind
+    kind: SqlType
     literal: str | None = None  # the value, if it is quoted text
 
     @property
     def is_number(self) -> bool:
-        return self.kind in (Kind.INTEGER, Kind.REAL)
+        return self.kind in (SqlType.INTEGER, SqlType.REAL)
 
-    def cast(self, kind: Kind) -> str:
+    def cast(self, kind: SqlType) -> str:
         return self.sql if kind is self.kind else f"try_cast({self.sql} AS {kind.value})"
 
     @property
     def text(self) -> str:
-        return self.cast(Kind.TEXT)
+        return self.cast(SqlType.TEXT)
 
     @property
     def truth(self) -> str:
-        if self.kind in (Kind.TEXT, Kind.METADATA):
+        if self.kind in (SqlType.TEXT, SqlType.METADATA):
             return f"({self.sql} NOT IN ('', 'false'))"
-        return self.cast(Kind.BOOLEAN)
+        return self.cast(SqlType.BOOLEAN)
 
 
 def boolean(sql: str) -> Term:
-    return Term(f"({sql})", Kind.BOOLEAN)
+    return Term(f"({sql})", SqlType.BOOLEAN)
 
 
-def common_kind(terms: Sequence[Term]) -> Kind:
-    kinds = {term.kind for term in terms} - {Kind.NULL}
+def common_kind(terms: Sequence[Term]) -> SqlType:
+    kinds = {term.kind for term in terms} - {SqlType.NULL}
     if len(kinds) == 1:
         return kinds.pop()
     if any(term.is_number for term in terms):
-        return Kind.REAL
-    return Kind.BOOLEAN if Kind.BOOLEAN in kinds else Kind.TEXT
+        return SqlType.REAL
+    return SqlType.BOOLEAN if SqlType.BOOLEAN in kinds else SqlType.TEXT
 
 
 def is_empty(term: Term) -> Term:
@@ -61,22 +61,24 @@ def is_empty(term: Term) -> Term:
 
 
 def compare(operator: str, left: Term, right: Term) -> Term:
-    if operator == "=" and Kind.NULL in (left.kind, right.kind):
-        return is_empty(right if left.kind is Kind.NULL else left)
+    if operator == "=" and SqlType.NULL in (left.kind, right.kind):
+        return is_empty(right if left.kind is SqlType.NULL else left)
     kind = common_kind((left, right))
     return boolean(f"{left.cast(kind)} {operator} {right.cast(kind)}")
 
 
 def calculate(operator: str, left: Term, right: Term) -> Term:
-    joins_text = Kind.TEXT in (left.kind, right.kind) or left.kind is right.kind is Kind.METADATA
+    joins_text = (
+        SqlType.TEXT in (left.kind, right.kind) or left.kind is right.kind is SqlType.METADATA
+    )
     if operator == "+" and joins_text:
-        return Term(f"({left.text} || {right.text})", Kind.TEXT)
-    kind = Kind.INTEGER if left.kind is right.kind is Kind.INTEGER else Kind.REAL
+        return Term(f"({left.text} || {right.text})", SqlType.TEXT)
+    kind = SqlType.INTEGER if left.kind is right.kind is SqlType.INTEGER else SqlType.REAL
     second = right.cast(kind)
     if operator in ("/", "%"):
         # `nullif` is a macro, which would write its operand twice.
         second = f"list_filter([{second}], lambda divisor: divisor <> 0)[1]"
-    if operator == "/" and kind is Kind.INTEGER:
+    if operator == "/" and kind is SqlType.INTEGER:
         operator = "//"
     return Term(f"try({left.cast(kind)} {operator} {second})", kind)
 
@@ -84,7 +86,7 @@ def calculate(operator: str, left: Term, right: Term) -> Term:
 def choose(condition: Term, then: Term, otherwise: Term) -> Term:
     """Unlike CASE, indexing gives NULL for a NULL condition."""
     kind = common_kind((then, otherwise))
-    kind = Kind.TEXT if kind is Kind.NULL else kind
+    kind = SqlType.TEXT if kind is SqlType.NULL else kind
     pair = f"[{otherwise.cast(kind)}, {then.cast(kind)}]"
     return Term(f"list_extract({pair}, 1 + {condition.truth}::INTEGER)", kind)
 
@@ -92,7 +94,7 @@ def choose(condition: Term, then: Term, otherwise: Term) -> Term:
 def first_that_is(decisive: bool, terms: Sequence[Term]) -> Term:
     """`||` or `&&`, from left to right: an error counts only if it comes before the decision."""
     if len(terms) == 1:
-        return Term(terms[0].truth, Kind.BOOLEAN)
+        return Term(terms[0].truth, SqlType.BOOLEAN)
     middle = len(terms) // 2
     left, right = first_that_is(decisive, terms[:middle]), first_that_is(decisive, terms[middle:])
     settled = boolean(str(decisive))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from nutchpy.jobs.shared.expressions.terms import Kind, Term
+from nutchpy.jobs.shared.expressions.terms import SqlType, Term
 from nutchpy.model.status import DB_STATUSES, ProtocolStatus
 from nutchpy.storage.hostdb import RECORDS
 from nutchpy.storage.sqltext import quote
@@ -14,21 +14,23 @@ def _named(column: str, names: Mapping[int, str]) -> str:
 
 
 def _integers(columns: Mapping[str, str]) -> dict[str, Term]:
-    return {name: Term(f"({sql})::BIGINT", Kind.INTEGER) for name, sql in columns.items()}
+    return {name: Term(f"({sql})::BIGINT", SqlType.INTEGER) for name, sql in columns.items()}
 
 
 # By way of its shortest digits, so that a score shown as 0.1 equals 0.1.
-_SCORE = Term("score::VARCHAR::DOUBLE", Kind.REAL)
+_SCORE = Term("score::VARCHAR::DOUBLE", SqlType.REAL)
 _OUTCOME = _named("protocol_status", {code: code.describe(None) for code in ProtocolStatus})
 _DATUM = {
-    "url": Term("url", Kind.TEXT),
-    "status": Term(_named("status", {code: code.label for code in DB_STATUSES}), Kind.TEXT),
+    "url": Term("url", SqlType.TEXT),
+    "status": Term(_named("status", {code: code.label for code in DB_STATUSES}), SqlType.TEXT),
     "score": _SCORE,
-    "signature": Term("coalesce(signature, '')", Kind.TEXT),
+    "signature": Term("coalesce(signature, '')", SqlType.TEXT),
     # Metadata in Nutch, columns here.
-    "Content_Type": Term("content_type", Kind.TEXT),
-    "_repr_": Term("repr_url", Kind.TEXT),
-    "_pst_": Term(f"({_OUTCOME} || coalesce(': ' || nullif(protocol_message, ''), ''))", Kind.TEXT),
+    "Content_Type": Term("content_type", SqlType.TEXT),
+    "_repr_": Term("repr_url", SqlType.TEXT),
+    "_pst_": Term(
+        f"({_OUTCOME} || coalesce(': ' || nullif(protocol_message, ''), ''))", SqlType.TEXT
+    ),
     **_integers(
         {
             "fetchTime": "fetch_time",
@@ -44,7 +46,7 @@ _DATUM = {
     ),
 }
 _HOST = {
-    "hostname": Term("host", Kind.TEXT),
+    "hostname": Term("host", SqlType.TEXT),
     "score": _SCORE,
     **_integers(
         {
@@ -71,12 +73,12 @@ def datum_variable(name: str) -> Term:
 
 
 def host_variable(name: str) -> Term:
-    return _HOST.get(name) or Term(_metadata(name).cast(Kind.REAL), Kind.REAL)
+    return _HOST.get(name) or Term(_metadata(name).cast(SqlType.REAL), SqlType.REAL)
 
 
 def _metadata(name: str) -> Term:
     if "_" not in name:
-        return Term(f"map_extract_value(metadata, {quote(name)})", Kind.METADATA)
+        return Term(f"map_extract_value(metadata, {quote(name)})", SqlType.METADATA)
     keys = "list_transform(map_keys(metadata), lambda key: replace(key, '-', '_'))"
     place = f"list_position({keys}, {quote(name.replace('-', '_'))})"
-    return Term(f"list_extract(map_values(metadata), {place})", Kind.METADATA)
+    return Term(f"list_extract(map_values(metadata), {place})", SqlType.METADATA)
