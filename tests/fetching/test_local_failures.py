@@ -136,3 +136,13 @@ def test_unusable_authorities_are_not_the_sites_fault(client, wire, tmp_path, mo
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(bundle))
     with pytest.raises(ConfigError, match=r"bundle\.pem.*REQUESTS_CA_BUNDLE"):
         client().fetch(wire(b"").url().replace("http:", "https:"))
+
+
+def test_a_thread_that_cannot_start_is_named(fetcher, serve):
+    site, harness = serve(), fetcher()
+    usual = threading.stack_size(1 << 60)
+    try:
+        with pytest.raises(LocalResourceError, match="cannot start a thread"):
+            harness.fetch(site.url())
+    finally:
+        threading.stack_size(usual)

@@ -34,7 +34,7 @@ class CheckOptions:
     normalize: bool = False
     follow_redirects: bool = False
     obey_robots: bool = False
-    media_type: str | None = None  # in place of the judged one
+    media_type: str | None = None  # parse as this type instead of detecting one
     metadata: Mapping[str, str] = field(default_factory=dict)  # as if from a seed line
 
 
@@ -49,11 +49,11 @@ class CheckedPage:
 class PageChecker:
     """Close it after use. Delays and robots.txt rules carry over from one page to the next."""
 
-    def __init__(self, ctx: Context, how: CheckOptions) -> None:
+    def __init__(self, ctx: Context, checks: CheckOptions) -> None:
         ctx.plugins.shared(ParserSet)  # a wrong setting fails here, before any request
-        self._ctx, self._how = ctx, how
+        self._ctx, self._checks = ctx, checks
         self._signature = ctx.plugins.chosen("signatures", options.SIGNATURE_CLASS)
-        self._links = LinkPolicy(ctx.plugins, None, how.normalize, False)
+        self._links = LinkPolicy(ctx.plugins, None, checks.normalize, False)
         self._fetcher = new_fetcher(ctx)
 
     def check(self, url: str) -> CheckedPage:
@@ -95,35 +95,35 @@ class PageChecker:
     def _fetch(self, url: str) -> tuple[FetchRecord, Content]:
         if "://" not in url and not url.startswith("file:"):
             raise InputError(f"{url}: expected a URL such as https://example.org/")
-        url, how = self._normalized(url), self._how
+        url, checks = self._normalized(url), self._checks
         log.info("fetching: %s", url)
         hops = self._ctx.settings[REDIRECT_MAX] or _REDIRECTS_IF_UNSET
         fetched = self._fetcher.get(
             url,
-            obey_robots=how.obey_robots,
-            redirects=hops if how.follow_redirects else 0,
+            obey_robots=checks.obey_robots,
+            redirects=hops if checks.follow_redirects else 0,
             follow=self._links.redirect,
         )
         record = fetched.record
         if record.status != Status.FETCH_SUCCESS or fetched.content is None:
-            unfollowed = record.status in REDIRECTS and not how.follow_redirects
+            unfollowed = record.status in REDIRECTS and not checks.follow_redirects
             note = "add -followRedirects" if unfollowed else record.reason
             status = ProtocolStatus(record.protocol_status or ProtocolStatus.NOTFETCHING)
             raise NotFetchedError(
                 f"Fetch failed with protocol status: {status.describe(record.protocol_message)}"
                 + (f" ({note})" if note else "")
             )
-        record.metadata |= how.metadata
+        record.metadata |= checks.metadata
         return record, fetched.content
 
     def _normalized(self, url: str) -> str:
-        if not self._how.normalize:
+        if not self._checks.normalize:
             return url
         normal = self._ctx.plugins.shared(UrlPolicy).normalize(url, "default")
         return url if isinstance(normal, Rejected) else normal
 
     def _parse(self, content: Content) -> Parse:
-        task = self._ctx.engine.submit(_parse, self._ctx.plugins, content, self._how.media_type)
+        task = self._ctx.engine.submit(_parse, self._ctx.plugins, content, self._checks.media_type)
         try:
             return task.result()
         except watchdog.TaskDiedError as death:

@@ -28,29 +28,29 @@ from nutchpy.plugins.registry import Plugins
 from nutchpy.plugins.spec import KINDS
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 
-# From one input to the text that shows the result.
+# Runs a plugin on one input, and returns the text to print.
 Trial = Callable[[str], str]
 
-# The kinds of which a setting chooses one.
+# For these kinds, a setting chooses one plugin.
 _CHOSEN_BY = {"schedules": SCHEDULE_CLASS, "signatures": SIGNATURE_CLASS}
 
 
 @dataclass(frozen=True)
-class Listed:
+class PluginInfo:
     id: str
     kind: str
     enabled: bool
     source: str
 
 
-def list_plugins(ctx: Context) -> list[Listed]:
+def list_plugins(ctx: Context) -> list[PluginInfo]:
     def is_enabled(plugin: Installed) -> bool:
         if setting := _CHOSEN_BY.get(plugin.kind):
             return plugin.answers_to(ctx.settings[setting])
         return ctx.plugins.is_on(plugin)
 
     ordered = sorted(ctx.plugins.installed, key=lambda p: (list(KINDS).index(p.kind), p.id))
-    return [Listed(p.id, p.kind, is_enabled(p), p.source) for p in ordered]
+    return [PluginInfo(p.id, p.kind, is_enabled(p), p.source) for p in ordered]
 
 
 @contextmanager

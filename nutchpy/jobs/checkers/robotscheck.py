@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RobotsVerdict:
     url: str
     allowlisted: bool = False
     denial: RobotsLine | None = None
@@ -31,16 +31,16 @@ def read_rules(ctx: Context, source: str, agents: list[str]) -> RobotsRules:
     """The rules in a local file, or at a URL."""
     if scheme_of(source) in WEB_SCHEMES:
         return RobotsRules(_download(ctx, source), agents)
-    with _existing(Path(source)).open("rb") as file:
+    with _require_file(Path(source)).open("rb") as file:
         return RobotsRules(file.read(SIZE_LIMIT + 1), agents)
 
 
-def check_urls(ctx: Context, rules: RobotsRules, url_file: Path) -> Iterator[Verdict]:
+def check_urls(ctx: Context, rules: RobotsRules, url_file: Path) -> Iterator[RobotsVerdict]:
     """A verdict for each line that holds a URL or a path; other lines are reported."""
-    return _verdicts(ctx, rules, TextFile.read(_existing(url_file)))
+    return _verdicts(ctx, rules, TextFile.read(_require_file(url_file)))
 
 
-def _verdicts(ctx: Context, rules: RobotsRules, file: TextFile) -> Iterator[Verdict]:
+def _verdicts(ctx: Context, rules: RobotsRules, file: TextFile) -> Iterator[RobotsVerdict]:
     allowlist = {host.lower() for host in ctx.settings[ROBOTS_ALLOWLIST]}
     for number, line in file.lines():
         url = line.strip().partition("\t")[0].strip().strip('"')
@@ -50,9 +50,9 @@ def _verdicts(ctx: Context, rules: RobotsRules, file: TextFile) -> Iterator[Verd
             log.warning("%s: neither an http(s) URL nor a path", file.where(number))
             continue
         if origin.host in allowlist:
-            yield Verdict(url, allowlisted=True)
+            yield RobotsVerdict(url, allowlisted=True)
         else:
-            yield Verdict(url, denial=rules.denial(origin.root + target))
+            yield RobotsVerdict(url, denial=rules.denial(origin.root + target))
 
 
 def _download(ctx: Context, url: str) -> bytes:
@@ -69,7 +69,7 @@ def _download(ctx: Context, url: str) -> bytes:
     raise InputError(f"cannot read the rules: {record.reason or record.protocol_message}")
 
 
-def _existing(path: Path) -> Path:
+def _require_file(path: Path) -> Path:
     if not path.exists() or path.is_dir():
         raise InputError(f"{path}: no such file")
     return path

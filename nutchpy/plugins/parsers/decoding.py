@@ -7,7 +7,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.errors import ConfigError
 from nutchpy.model.content import Content, header_values
 
-# Python's codec names where people know the encoding by another.
+# Python's codec names, for encodings that are better known by another name.
 _WEB_NAMES = {"cp932": "shift_jis", "cp949": "euc-kr", "cp866": "ibm866", "big5hkscs": "big5"}
 _WEB_NAMES |= {"mac-roman": "macintosh", "utf-16-le": "utf-16le", "utf-16-be": "utf-16be"}
 _WEB_NAMES["iso2022_jp"] = "iso-2022-jp"
@@ -15,7 +15,7 @@ _WEB_NAMES["iso2022_jp"] = "iso-2022-jp"
 
 class Decoder:
     def __init__(self, settings: Settings) -> None:
-        # Nutch's stock value stands for "unknown", which detection answers better.
+        # Nutch's default only means "unknown", so the encoding is detected instead.
         self._default = settings[DEFAULT_ENCODING] if settings.is_set(DEFAULT_ENCODING) else ""
         if self._default and not encoding.resolve_encoding(self._default):
             raise ConfigError(

@@ -72,7 +72,7 @@ class ParserSet:
         return parse if is_valid else with_valid_text(parse)
 
     def _check_settings(self) -> None:
-        """Build the HTML parser ahead of need if the user gave it something to get wrong."""
+        """Build the HTML parser now if the user configured it, so that mistakes show at once."""
         settings = self._plugins.settings
         fields = settings.with_prefix(CSS_FIELD_PREFIX) or settings.with_prefix(XPATH_FIELD_PREFIX)
         if (fields or settings.is_set(DEFAULT_ENCODING)) and media.HTML in self._by_type:

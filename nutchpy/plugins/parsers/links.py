@@ -11,6 +11,7 @@ from nutchpy.model.content import Parse
 
 MALFORMED = "malformed link"
 INLINE = "script or data link"
+EMPTY_LINK = "empty link"
 
 _INLINE_SCHEMES = ("javascript:", "vbscript:", "data:", "blob:", "about:")
 _SKIPPED_LENGTH = 200

@@ -24,7 +24,7 @@ _ZIP_MEMBERS = {"word/": media.DOCX, "xl/workbook.bin": media.XLSB, "xl/": media
 _ZIP_MEMBERS["ppt/"] = media.PPTX
 _OLE_STREAMS = {"WordDocument": media.DOC, "Workbook": media.XLS, "Book": media.XLS}
 _OLE_STREAMS["PowerPoint Document"] = media.PPT
-# Any of the XML formats, locked. Each of their parsers would say so.
+# A password-protected Office file. Any Office parser will report that.
 _OLE_STREAMS["EncryptedPackage"] = media.DOCX
 _VAGUE = frozenset(
     {"", "*/*", "unknown/unknown", "application/unknown", "binary/octet-stream", media.UNKNOWN}

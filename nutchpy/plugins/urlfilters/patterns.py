@@ -14,7 +14,7 @@ from nutchpy.plugins.urlrules.rulefile import RuleLine, rule_lines
 
 log = logging.getLogger(__name__)
 
-# A search finds the same URLs without it, and in linear time.
+# A leading `.*` changes nothing in a search, but makes it take quadratic time.
 _LEADING_WILDCARD = re.compile(r"^(\(\?i\))?\^?\.\*\??(?![*+?{])")
 
 

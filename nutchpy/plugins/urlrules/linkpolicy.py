@@ -65,7 +65,7 @@ class LinkPolicy:
             if plugin.id == "urlfilter-ignoreexempt"
         ]
         self._cut_fragments = normalize and self._urls.drops_fragment("outlink")
-        # By link: its normalized URL, its site, and what is wrong with it on any page.
+        # For each link: its normalized URL, its site, and any rejection that holds on every page.
         self._verdicts: dict[str, tuple[str, str, Rejected | None]] = {}
 
     def outlinks(

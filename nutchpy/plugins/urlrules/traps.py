@@ -18,7 +18,7 @@ _NUMBER_OR_ID = re.compile(r"(?<!%)(?<!%.)[0-9]|[a-zA-Z]{20}")
 
 
 def bound(settings: Settings, setting: Setting[int | None]) -> int:
-    """A limit that can be compared with even when it is switched off."""
+    """The setting's value, or a huge number if the limit is switched off."""
     value = settings[setting]
     return _UNLIMITED if value is None else value
 

@@ -55,7 +55,7 @@ def crawled(request, tmp_path_factory, shared_engine):
     dropped += [DEEP, PARAMETERS, "/x/x/x/x/x/x/x/x"]
     listed = [path for path in routes if path not in ("/robots.txt", "/n0", "/target")]
     body = f'{links(*listed, *dropped)} <a rel=nofollow href="/ad">ad</a> <a href={TOO_LONG}>x</a>'
-    routes["/"] = page("Home", body)
+    routes["/"] = page("Home", f"{body} <a href=/blank></a>")
     folder = tmp_path_factory.mktemp("why")
     with closing(Site("127.0.4.1", routes)) as site, closing(Crawl(folder, shared_engine)) as cycle:
         (folder / "regex-urlfilter.txt").write_text(f"# mine\n-/banned/\n{LOOPBACK_ONLY}")
@@ -110,6 +110,12 @@ def test_each_outcome_names_its_cause(crawled, url, codes, phrases):
     found, said = account(cycle, site.url(url) if url.startswith("/") else url)
     assert found == codes, said
     assert [phrase for phrase in phrases if phrase not in said] == [], said
+
+
+def test_no_plugin_is_blamed_for_an_empty_link(crawled):
+    cycle, site = crawled
+    (finding,) = why(cycle.ctx, cycle.folder.path, site.url("/blank")).findings
+    assert finding.text.endswith("was not followed: empty link.")
 
 
 def test_normalization_chain_and_history(crawled):

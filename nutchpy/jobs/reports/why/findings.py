@@ -6,7 +6,7 @@ from nutchpy.config.options.http import REDIRECT_MAX
 from nutchpy.fetching import redirects
 from nutchpy.model.plugins import Rejected
 from nutchpy.plugins.parsers.directives import NOFOLLOW_HEADER, NOFOLLOW_META, NOFOLLOW_REL
-from nutchpy.plugins.parsers.links import INLINE, MALFORMED
+from nutchpy.plugins.parsers.links import EMPTY_LINK, INLINE, MALFORMED
 from nutchpy.plugins.scoring.depth import TOO_DEEP
 from nutchpy.plugins.urlrules import linkpolicy
 
@@ -17,7 +17,8 @@ _REMEDIES = {
     MALFORMED: "It is not a valid URL.",
     INLINE: "It holds a script or data, and leads to no page.",
     redirects.TOO_MANY_HOPS.reason: f"Set that to false, or raise {REDIRECT_MAX.name}.",
-    # No setting changes what the server answered.
+    # No setting changes what the page or the server said.
+    EMPTY_LINK: "",
     redirects.NO_LOCATION.reason: "",
     redirects.SAME_URL.reason: "",
     redirects.TO_LOCAL_FILE.reason: "",

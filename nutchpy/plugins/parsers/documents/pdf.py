@@ -46,7 +46,7 @@ def _read(document: pypdfium2.PdfDocument, url: str) -> Parse:
     parse = Parse(title=_property(document, "Title"), text=tidy("\n".join(pages)))
     when = _property(document, "CreationDate") or _property(document, "ModDate")
     describe(parse, _property(document, "Author"), _iso_basic(when))
-    # A viewer also makes links of addresses in the text. One that wraps has only its start there.
+    # Viewers also link addresses in the text. An address that wraps is cut at the line's end.
     known = "\n".join(href for href, _ in links)
     links += [link for link in dict.fromkeys(written_links(parse.text)) if link[0] not in known]
     add_links(parse, url, links)

@@ -25,7 +25,7 @@ class RtfParser:
     def parse(self, content: Content) -> Parse:
         # As escapes, bytes above ASCII are read in the code page that the document names.
         source = _HIGH_BYTE.sub(lambda byte: f"\\'{ord(byte[0]):x}", content.body.decode("latin-1"))
-        # Left in, the targets would be written into the text.
+        # Remove the links' targets, which would otherwise appear in the text.
         text = rtf_to_text(_HYPERLINK.sub("", source), errors="replace")
         parse = Parse(title=_property(source, "title"), text=tidy(text.replace("|", " ")))
         created = _CREATED.search(source)

@@ -15,7 +15,7 @@ from nutchpy.plugins.parsers.html.text import flatten, visible_text
 from nutchpy.plugins.parsers.properties import one_line
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
-# The endings that Scrapy's users know.
+# The pseudo-elements of Scrapy's selectors.
 _ENDING = re.compile(r"::(?:text|attr\(\s*([^\s)]+)\s*\))\s*$")
 
 Found = Iterable[Node | str | float | None]

@@ -14,13 +14,13 @@ _NEVER_CONTENT = (
     " [role=navigation], [role=search], [role=banner], [role=contentinfo], [role=complementary],"
     " :is(header, footer, aside):not(:is(main, article, section, [role=main]) *), a.headerlink"
 )
-# What sites without semantic tags call the parts round their content.
+# Ids and classes that sites without semantic tags give to their navigation.
 _FURNITURE_NAMES = (
     *("nav", "navbar", "navigation", "navheader", "navfooter", "menu", "sidebar"),
     *("breadcrumb", "breadcrumbs", "header", "footer", "page-header", "site-header", "site-footer"),
 )
 _FURNITURE = ", ".join(f"#{name}, .{name}" for name in _FURNITURE_NAMES)
-# Each piece is measured, which nested ones would make quadratic.
+# Measuring nested pieces one by one would take quadratic time.
 _MOST_FURNITURE = 100
 _NO_RAW_HTML = Markdown(tables=Markdown.Tables(cell_blocks="text"))
 _LINK_SCHEMES = ("http:", "https:", "ftp:", "mailto:", "tel:", "file:")
@@ -43,7 +43,7 @@ def text_as_markdown(text: str, title: str = "") -> str:
 
 
 def _main_content(document: Document) -> Node:
-    """What the page marks as such; else the library's guess, unless that loses much prose."""
+    """The content that the page marks as main, else the library's guess if it loses little."""
     body = document.find("body") or document
     for marked in (body.select_one("main, [role=main]"), _only(body.select("article"))):
         if marked is not None and marked.text.strip():

@@ -8,10 +8,8 @@ from nutchpy.config.options.parsers import IGNORED_LINK_TAGS, USE_FORM_ACTION
 from nutchpy.config.settings import Settings
 from nutchpy.model.content import Parse
 from nutchpy.plugins.parsers.directives import NOFOLLOW_REL
-from nutchpy.plugins.parsers.links import add_links, resolve
+from nutchpy.plugins.parsers.links import EMPTY_LINK, add_links, resolve
 from nutchpy.plugins.parsers.properties import one_line
-
-EMPTY_LINK = "empty link"
 
 _TARGET_ATTRIBUTE = dict.fromkeys(("a", "area", "link"), "href")
 _TARGET_ATTRIBUTE |= dict.fromkeys(("frame", "iframe", "script", "img", "source"), "src")
@@ -59,7 +57,7 @@ def _is_nofollow(rel: str) -> bool:
 
 
 def _is_at_depth_limit(element: Element) -> bool:
-    """There, as in browsers, what would be an element's children follow it instead."""
+    """At the parser's depth limit, as in browsers, an element's children become its siblings."""
     return sum(1 for _ in element.ancestors) >= _DEPTH_LIMIT
 
 
