@@ -1,6 +1,7 @@
 """Verify everything that a crawl folder stores. Takes no lock and changes nothing."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -9,7 +10,7 @@ from enum import StrEnum, auto
 from functools import partial
 from pathlib import Path
 
-from nutchpy.errors import MissingExtraError, NutchError, StorageError
+from nutchpy.errors import InputError, MissingExtraError, NutchError, StorageError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.view import commit_stamps, require_crawl
 from nutchpy.search.folder import IndexFolder, Writing, backend, shards
@@ -80,6 +81,7 @@ def check(ctx: Context, crawl: Path) -> Checked:
         spans_crawl = kind is DamageKind.COPIES
         stamp = partial(commit_stamps, crawl) if spans_crawl else partial(_modified_time, path)
         if faults := _lasting_faults(find_faults, stamp):
+            _require_readable(path)
             damage.append(Damage(kind, path, faults))
     return Checked(damage, counts)
 
@@ -123,11 +125,18 @@ def _lasting_faults(find_faults: Callable[[], list[str]], stamp: Callable[[], ob
         reread_after_commit(require_sound, stamp)
     except _DamageFoundError as found:
         return found.faults
-    except (MissingExtraError, PermissionError):
-        raise  # the files may well be sound, and a restore would discard them
+    except MissingExtraError:
+        raise  # the index may well be sound, and a restore would discard it
     except (NutchError, OSError) as error:
         return [_without_advice(error)]
     return []
+
+
+def _require_readable(path: Path) -> None:
+    """A file that this user may not read is not damaged, and a restore must not discard it."""
+    for file in (path, *path.rglob("[!.]*")):
+        if file.exists() and not os.access(file, os.R_OK):
+            raise InputError(f"{file}: permission denied; run `check` as the crawl's owner")
 
 
 def _modified_time(path: Path) -> int | None:

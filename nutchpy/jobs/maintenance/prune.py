@@ -14,7 +14,7 @@ from pathlib import Path
 
 from nutchpy.errors import LockedError, StorageError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.maintenance.prunesurvey import SegmentUsage, Survey, survey
+from nutchpy.jobs.maintenance.prunesurvey import UNFINISHED, SegmentUsage, Survey, survey
 from nutchpy.jobs.reports.changes import changed_rows
 from nutchpy.jobs.shared.view import CrawlView, open_view, require_crawl
 from nutchpy.storage.copying import copy_fetches
@@ -49,6 +49,8 @@ def prune(ctx: Context, crawl: Path, dry_run: bool = False) -> Pruned:
             view = open_view(sql, crawl)
             found, written = survey(view), 0
             if found.dead or found.to_gather:
+                with suppress(OSError):  # the disk may be full
+                    (crawl / UNFINISHED).touch()
                 _keep_history(ctx, view)
             # First, so that a full disk has room for the rest.
             _delete(found.dead)
@@ -56,6 +58,7 @@ def prune(ctx: Context, crawl: Path, dry_run: bool = False) -> Pruned:
                 written = _gather(ctx, view, found, drafts)
                 _delete(found.to_gather)
             _forget(ctx, folder, [*found.dead, *found.to_gather])
+            (crawl / UNFINISHED).unlink(missing_ok=True)
             return _outcome(found, written)
 
 

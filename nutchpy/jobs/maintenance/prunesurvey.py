@@ -27,6 +27,8 @@ from nutchpy.storage.sqltext import Relation, listed, quote, subquery
 SPARSE = 0.75
 # Below this size, the files' own overhead is worth saving, and rewriting costs next to nothing.
 SMALL_BYTES = 4 << 20
+# An empty file that exists while `prune` is at work, so that a rerun finishes what it began.
+UNFINISHED = ".pruning"
 
 
 @dataclass
@@ -67,7 +69,8 @@ def survey(view: CrawlView) -> Survey:
     not_inverted = [n for u in usages if linkdb.exists() and not u.inverted for n in u.sources]
     needed = _find_needed(view, sources, not_inverted)
     _measure(view, sources, needed, free)
-    if not any(usage.replaced for usage in free):
+    is_begun = (view.folder.path / UNFINISHED).exists()
+    if not is_begun and not any(usage.replaced for usage in free):
         return Survey(sources, needed, [], [])
     worth = [
         u for u in free if u.needed and (u.size < SMALL_BYTES or u.needed_bytes < SPARSE * u.size)

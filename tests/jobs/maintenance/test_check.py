@@ -1,6 +1,7 @@
 """`check` names each kind of damage, and after `-restore` the crawl heals."""
 
 import json
+import os
 import shutil
 from contextlib import closing
 
@@ -156,6 +157,15 @@ def test_an_index_whose_library_is_missing_is_not_damage(nutchpy, folder):
     nutchpy.env["PYTHONPATH"] = ":".join(paths)
     assert "pip install" in nutchpy("check", "-restore", status=255, process=True).stderr
     assert path.exists()
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may read any file")
+@pytest.mark.parametrize("pattern", ["index/*.seg", "segments/*/content/*"])
+def test_a_forbidden_file_is_not_damage(cycle, folder, pattern):
+    max(folder.glob(pattern)).chmod(0)
+    with pytest.raises(InputError, match="permission denied"):
+        list(restore(cycle.ctx, folder))
+    assert not (folder / "damaged").exists()
 
 
 def test_a_damaged_shard_gives_way_to_an_index(cycle, original, folder):

@@ -124,6 +124,17 @@ def test_killed_before_the_originals_go(nutchpy, assert_rerun_loses_nothing):
     assert_rerun_loses_nothing()
 
 
+def test_a_rerun_still_gathers_when_the_dead_segments_have_gone(nutchpy, cycle, run, serve):
+    """The recrawl got only 304s, so its segment is all that has been replaced."""
+    pages = {"/": links("/a"), "/a": "leaf"}
+    site = serve({path: page(path, body, headers={"ETag": "e"}) for path, body in pages.items()})
+    run(site.url(), index=False)
+    run(refetch=True, index=False)
+    assert was_killed(nutchpy, "*/crawl/segments/2*", "prune", "-dir", "crawl")
+    assert len(prune(cycle.ctx, cycle.folder.path).gathered) == 2
+    assert not list(cycle.folder.path.glob(".pruning"))
+
+
 @pytest.mark.slow
 def test_killed_at_every_commit(cycle, nutchpy, assert_rerun_loses_nothing):
     for moment in each_kill(nutchpy, cycle.folder.path, "prune", "-dir", "crawl"):
