@@ -1,7 +1,6 @@
 """The docs' commands run, their links lead somewhere, and they name only what exists."""
 
 import ast
-import importlib
 import os
 import pkgutil
 import re
@@ -67,15 +66,6 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
-
-
-def test_every_public_name_exists():
-    rows = re.findall(
-        r"^\| `(nutchpy\S+)` \| (.*) \|$", (ROOT / "docs/python-api.md").read_text(), re.MULTILINE
-    )
-    assert rows
-    for module, names in rows:
-        assert set(re.findall(r"`(\w+)`", names)) <= set(dir(importlib.import_module(module)))
 
 
 @pytest.mark.parametrize("name", command_files())

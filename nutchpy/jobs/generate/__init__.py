@@ -1,5 +1,5 @@
 """Choosing the URLs to fetch next."""
 
-from nutchpy.jobs.generate.step import Selection, generate
+from nutchpy.jobs.generate.step import Generated, Selection, generate
 
-__all__ = ["Selection", "generate"]
+__all__ = ["Generated", "Selection", "generate"]

@@ -1,5 +1,5 @@
 """Keeping the local index and outside search servers in line with a crawl."""
 
-from nutchpy.jobs.index.step import clean, index
+from nutchpy.jobs.index.step import IndexOptions, clean, index
 
-__all__ = ["clean", "index"]
+__all__ = ["IndexOptions", "clean", "index"]
