@@ -31,9 +31,6 @@ from nutchpy.errors import InputError, NutchError
 from nutchpy.jobs.context import Stop
 
 PATH = click.Path(path_type=Path)
-FORCE = click.option(
-    "-force", is_flag=True, expose_value=False, help="Accepted; no lock outlives its process."
-)
 
 
 class NonzeroExit(Exception):
@@ -56,6 +53,7 @@ def nutch_command(
     """Make a function, whose first argument is the Context, into the command of its module's name.
 
     A `step` changes a crawl: it keeps a log file, takes `-quiet` and `-report`, and returns counts.
+    With `dash_words`, unknown flags are arguments. `tool_file` is one more settings file in conf/.
     """
 
     def decorate(function: Callable[..., Any]) -> click.Command:
@@ -67,16 +65,17 @@ def nutch_command(
             report: Path | None = None,
             **arguments: Any,
         ) -> None:
-            if report and not report.parent.is_dir():
-                raise InputError(f"{report.parent}: no such folder (named by -report)")
+            if report:
+                _check_report_path(report)
             with ExitStack() as stack:
                 progress = stack.enter_context(reporting(log_file=step, quiet=quiet))
+                outcome = stack.enter_context(_outcome_reported(report))
                 opened = open_context(_properties(overrides), None, conf_files, tool_file)
                 ctx = replace(stack.enter_context(opened), progress=progress)
                 if quiet:
                     nowhere = stack.enter_context(Path(os.devnull).open("w", errors="ignore"))
                     stack.enter_context(redirect_stdout(nowhere))
-                with _outcome_reported(report) as outcome, _stopping_on_signals(ctx.stop):
+                with _stopping_on_signals(ctx.stop):
                     outcome |= function(ctx, **arguments) or {}
 
         name = function.__module__.rpartition(".")[2].rstrip("_")
@@ -117,6 +116,13 @@ def _properties(overrides: tuple[str, ...]) -> dict[str, str]:
     return {name: value for name, _, value in (item.partition("=") for item in overrides)}
 
 
+def _check_report_path(report: Path) -> None:
+    if not report.parent.is_dir():
+        raise InputError(f"{report.parent}: no such folder (named by -report)")
+    if report.is_dir():
+        raise InputError(f"{report}: -report needs a file, and this is a folder")
+
+
 @contextmanager
 def _outcome_reported(report: Path | None) -> Iterator[dict[str, Any]]:
     """Writes what the block adds to the outcome, or how it failed, to the `-report` file."""
@@ -137,15 +143,16 @@ def _outcome_reported(report: Path | None) -> Iterator[dict[str, Any]]:
 
 
 def _status_and_cause(error: BaseException) -> tuple[int, str]:
-    if isinstance(error, Interrupted):
-        return 128 + error.signal_number, "interrupted"
+    if isinstance(error, KeyboardInterrupt):
+        return 128 + getattr(error, "signal_number", signal.SIGINT), "interrupted"
     if isinstance(error, SystemExit) and error.code == CUT_OFF:
         return CUT_OFF, "standard output was closed"
-    return FAILURE, str(error) or "interrupted"
+    return FAILURE, str(error) or type(error).__name__
 
 
 @contextmanager
 def _stopping_on_signals(stop: Stop) -> Iterator[None]:
+    """The first signal lets a fetch commit what it has; a second, or any other step, stops now."""
     received: list[int] = []
 
     def handle(number: int, frame: FrameType | None) -> None:

@@ -44,7 +44,7 @@ def _load(package: str, module: str) -> click.Command:
 
 
 def _complete_text_as_paths(command: click.Command) -> None:
-    """Seeds and the like are files or URLs, so they are declared as text."""
+    """Seeds are declared as text, since they may be URLs, but should complete as paths."""
     for param in command.params:
         if param.type is click.STRING:
             param.type = click.Path()

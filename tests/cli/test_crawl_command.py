@@ -113,6 +113,13 @@ def test_cron_gets_silence_a_report_and_a_log(nutchpy, chain):
     assert "No URLs to fetch" in nutchpy.read("elsewhere/night.log")
 
 
+def test_a_bad_setting_replaces_the_last_run_s_report(nutchpy, chain):
+    nutchpy("inject", "crawl/crawldb", "urls", "-report", "report.json")
+    nutchpy.crawl("-report", "report.json", "-Dhttp.timeout=soon", status=255)
+    report = json.loads(nutchpy.read("report.json"))
+    assert report["exit_status"] == 255 and "http.timeout" in report["error"]
+
+
 def test_a_run_in_which_every_fetch_failed_exits_non_zero(nutchpy, chain):
     nutchpy.crawl()
     chain.routes = dict.fromkeys(chain.routes, Reply(500))

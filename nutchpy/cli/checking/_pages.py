@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
 from nutchpy.cli.checking._urls import require_one
-from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.arguments import together
+from nutchpy.cli.support.lines import LISTEN, STDIN, answer_lines
 from nutchpy.cli.support.output import say
 from nutchpy.errors import NutchError
 from nutchpy.jobs.context import Context
@@ -15,22 +16,17 @@ from nutchpy.jobs.context import Context
 if TYPE_CHECKING:
     from nutchpy.jobs.checkers.pagecheck import CheckedPage
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def page_flags(function: F) -> F:
-    """Adds the arguments that `check_pages` takes by keyword."""
-    for decorate in (
-        listen_flags,
-        click.option("-stdin", is_flag=True, help="Read a URL from each line of standard input."),
-        click.option("-md", "pairs", multiple=True, metavar="KEY=VALUE", help="Seed metadata."),
-        click.option("-checkRobotsTxt", "robots", is_flag=True, help="Obey robots.txt."),
-        click.option("-followRedirects", "follow", is_flag=True, help="Follow redirects."),
-        click.option("-normalize", is_flag=True, help="Normalize the URL and its outlinks."),
-        click.argument("url", required=False),
-    ):
-        function = decorate(function)
-    return function
+# `check_pages` takes their values by keyword.
+PAGE_FLAGS = together(
+    click.argument("url", required=False),
+    click.option("-normalize", is_flag=True, help="Normalize the URL and its outlinks."),
+    click.option("-followRedirects", "follow", is_flag=True, help="Follow redirects."),
+    click.option("-checkRobotsTxt", "robots", is_flag=True, help="Obey robots.txt."),
+    click.option("-md", "pairs", multiple=True, metavar="KEY=VALUE", help="Seed metadata."),
+    STDIN,
+    LISTEN,
+)
 
 
 def check_pages(

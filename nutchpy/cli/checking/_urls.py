@@ -12,7 +12,7 @@ from nutchpy.jobs.context import Context
 from nutchpy.plugins.registry import Plugins
 
 
-def with_only(ctx: Context, kind: str, name: str | None) -> Context:
+def with_only_plugin(ctx: Context, kind: str, name: str | None) -> Context:
     """A context in which the named plugin is the only one, whether or not it is switched on."""
     if name is None:
         return ctx

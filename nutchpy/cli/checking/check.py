@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import NonzeroExit, nutch_command
-from nutchpy.cli.support.output import say
-from nutchpy.cli.support.records import CRAWL_FOLDER, say_lines
+from nutchpy.cli.support.arguments import CRAWL_FOLDER
+from nutchpy.cli.support.output import say, say_lines
 from nutchpy.cli.support.streams import FAILURE
 from nutchpy.jobs.context import Context
 

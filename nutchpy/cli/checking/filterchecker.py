@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from nutchpy.cli.checking._urls import require_one, with_only
+from nutchpy.cli.checking._urls import require_one, with_only_plugin
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.lines import LISTEN, STDIN, answer_lines
 from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 
 @nutch_command()
 @click.argument("urls", nargs=-1, metavar="[URL]...")
-@click.option("-stdin", is_flag=True, help="Read a URL from each line of standard input.")
-@listen_flags
+@STDIN
+@LISTEN
 @click.option("-dir", "crawl", type=PATH, metavar="CRAWL", help="Preview the rules on this crawl.")
 @click.option("-filterName", "name", metavar="PLUGIN", help="Use this filter alone.")
 def command(
@@ -39,7 +39,7 @@ def command(
     Example: nutchpy filterchecker https://example.org/logo.png
     """
     require_one(URL=urls, stdin=stdin, listen=listen, dir=crawl)
-    ctx = with_only(ctx, "urlfilters", name)
+    ctx = with_only_plugin(ctx, "urlfilters", name)
     policy = ctx.plugins.shared(UrlPolicy)
     say(f"Checking combination of these URLFilters: {' '.join(policy.filter_ids())}")
     if crawl:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from nutchpy.cli.checking._pages import check_pages, page_flags
+from nutchpy.cli.checking._pages import PAGE_FLAGS, check_pages
 from nutchpy.cli.command import nutch_command
 from nutchpy.cli.searching._text import one_line
 from nutchpy.jobs.checkers.indexcheck import document_for, index_one
@@ -15,7 +15,7 @@ _SHOWN_LENGTH = 100
 
 
 @nutch_command()
-@page_flags
+@PAGE_FLAGS
 @click.option("-dumpText", "whole", is_flag=True, help="Do not cut values to 100 characters.")
 @click.option("-doIndex", "do_index", is_flag=True, help="Also add it to searcher.dir's index.")
 def command(ctx: Context, whole: bool, do_index: bool, **flags: Any) -> None:

@@ -2,9 +2,9 @@
 
 import click
 
-from nutchpy.cli.checking._urls import require_one, with_only
+from nutchpy.cli.checking._urls import require_one, with_only_plugin
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.lines import LISTEN, STDIN, answer_lines
 from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 from nutchpy.plugins.urlrules.urlpolicy import SCOPES, UrlPolicy
@@ -12,8 +12,8 @@ from nutchpy.plugins.urlrules.urlpolicy import SCOPES, UrlPolicy
 
 @nutch_command()
 @click.argument("urls", nargs=-1, metavar="[URL]...")
-@click.option("-stdin", is_flag=True, help="Read a URL from each line of standard input.")
-@listen_flags
+@STDIN
+@LISTEN
 @click.option("-normalizer", "name", metavar="PLUGIN", help="Use this normalizer alone.")
 @click.option(
     "-scope",
@@ -35,7 +35,7 @@ def command(
     Example: nutchpy normalizerchecker HTTP://Example.org:80/a/../b#top
     """
     require_one(URL=urls, stdin=stdin, listen=listen)
-    policy = with_only(ctx, "normalizers", name).plugins.shared(UrlPolicy)
+    policy = with_only_plugin(ctx, "normalizers", name).plugins.shared(UrlPolicy)
 
     def answer(url: str) -> str:
         normalized = policy.normalize(url, scope)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nutchpy.cli.checking._pages import check_pages, page_flags
+from nutchpy.cli.checking._pages import PAGE_FLAGS, check_pages
 from nutchpy.cli.command import nutch_command
 from nutchpy.jobs.context import Context
 from nutchpy.model.layouts import parse_data_text
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 @nutch_command()
-@page_flags
+@PAGE_FLAGS
 @click.option("-dumpText", "dump_text", is_flag=True, help="Print the page's text too.")
 @click.option("-forceAs", "media_type", metavar="MIME", help="Parse it as this type.")
 def command(ctx: Context, dump_text: bool, media_type: str | None, **flags: Any) -> None:

@@ -4,8 +4,7 @@ import click
 
 from nutchpy.cli.command import nutch_command
 from nutchpy.cli.support.lines import answer_lines
-from nutchpy.cli.support.output import say
-from nutchpy.cli.support.records import say_lines
+from nutchpy.cli.support.output import say, say_lines
 from nutchpy.errors import NutchError
 from nutchpy.jobs.context import Context
 

@@ -1,7 +1,7 @@
 """List every setting, its value and where that came from."""
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.support.records import say_lines
+from nutchpy.cli.support.output import say_lines
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.reports.properties import properties
 

@@ -1,26 +1,25 @@
 """What the commands that write indexes share."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import click
 
 from nutchpy.cli.command import PATH, NonzeroExit
+from nutchpy.cli.support.arguments import together
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.cli.support.streams import FAILURE
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.index.step import ERRORS, IndexOptions, clean, index
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 NO_COMMIT = click.option(
     "-noCommit", "no_commit", is_flag=True, help="Do not ask a remote writer to commit."
 )
-_INDEX_FLAGS = (
+# Their values, apart from `folders` and `linkdb`, go to `index_options`.
+INDEX_FLAGS = together(
     click.option("-dir", "folders", multiple=True, type=PATH, help="Every segment in this folder."),
     click.option("-linkdb", type=PATH, help="Take the texts of links from this linkdb."),
     click.option(
@@ -35,13 +34,6 @@ _INDEX_FLAGS = (
     click.option("-base64", is_flag=True, help="Encode binaryContent in Base64."),
     click.option("-params", default="", metavar="K=V&K=V", help="Parameters for remote writers."),
 )
-
-
-def index_flags(function: F) -> F:
-    """Adds `folders`, `linkdb`, and the arguments of `index_options`."""
-    for flag in reversed(_INDEX_FLAGS):
-        function = flag(function)
-    return function
 
 
 def index_options(
@@ -70,7 +62,7 @@ def run_index(
         counts = index(ctx, crawldb, segments, linkdb, options, indexes)
         report_counts("Indexer", counts)
         say(f"Indexer: {counts['indexed_total']} documents indexed")
-    return failing_on_errors(counts)
+    return exit_if_documents_failed(counts)
 
 
 def run_clean(ctx: Context, crawldb: Path, no_commit: bool) -> Counter[str]:
@@ -79,10 +71,10 @@ def run_clean(ctx: Context, crawldb: Path, no_commit: bool) -> Counter[str]:
         report_counts("CleaningJob", counts)
     deleted = sum(count for name, count in counts.items() if name.startswith("deleted_"))
     say(f"CleaningJob: deleted a total of {deleted} documents")
-    return failing_on_errors(counts)
+    return exit_if_documents_failed(counts)
 
 
-def failing_on_errors(counts: Counter[str]) -> Counter[str]:
+def exit_if_documents_failed(counts: Counter[str]) -> Counter[str]:
     if counts[ERRORS]:
         message = f"{counts[ERRORS]} documents failed, for the reasons above; the rest are done"
         raise NonzeroExit(counts, FAILURE, message)

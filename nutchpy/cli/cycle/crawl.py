@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nutchpy.cli.command import PATH, NonzeroExit, nutch_command
+from nutchpy.cli.support.arguments import THREADS
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import advise_on_parse, summary_of
 from nutchpy.cli.support.streams import FAILURE
-from nutchpy.config.options.fetcher import THREADS
+from nutchpy.config.options import fetcher
 from nutchpy.config.options.index import LOCAL_INDEX
 from nutchpy.jobs.context import Context
 from nutchpy.model.scope import MODES
@@ -48,7 +49,7 @@ _MISSING = ("notfound", "gone", "access_denied")
 @click.option(
     "-topN", "top_n", type=click.IntRange(1, 2**63 - 1), metavar="N", help="Most URLs in a round."
 )
-@click.option("-threads", type=click.IntRange(1, 10_000), metavar="N", help="Requests at once.")
+@THREADS
 @click.option(
     "-scope",
     type=click.Choice([*MODES, "none"], case_sensitive=False),
@@ -92,7 +93,7 @@ def command(
     opening = _opening_lines(ctx, folder, seeds, plan)
 
     def observe(step: str, counts: Mapping[str, int]) -> None:
-        while opening:  # held back until now, so that a refusal is the only line
+        while opening:  # not printed earlier, so that a usage error is the only line
             say(opening.pop(0))
         log.info("%s: %s", step, summary_of(counts))
 
@@ -106,7 +107,7 @@ def _opening_lines(ctx: Context, folder: Path, seeds: tuple[str, ...], plan: "Pl
     return [
         f"crawl started in: {folder}",
         f"rootUrlDir = {' '.join(map(without_userinfo, seeds))}",
-        f"threads = {plan.threads or ctx.settings[THREADS]}",
+        f"threads = {plan.threads or ctx.settings[fetcher.THREADS]}",
         f"depth = {plan.depth}",
         *([f"topN = {plan.top_n}"] if plan.top_n else []),
     ]
@@ -138,16 +139,16 @@ def _conclude(ctx: Context, folder: Path, plan: "Plan", outcome: "Outcome") -> M
         "seconds": {step: round(seconds, 3) for step, seconds in outcome.seconds.items()},
     }
     place, fetched = shlex.quote(str(folder)), outcome.counts["fetch"]
-    # Dead links alone are an answer, unless the crawl has nothing else.
+    # A run that found only dead links has failed only if the crawl has no live page at all.
     failures = _ERRORS if any(status in totals.statuses for status in LIVE) else _ERRORS + _MISSING
     if any(map(fetched.get, failures)) and not any(map(fetched.get, _ANSWERS)):
         raise NonzeroExit(
             report, FAILURE, f"every fetch failed; `nutchpy status -dir {place}` says why"
         )
     if plan.index:
-        from nutchpy.cli.cycle._indexing import failing_on_errors
+        from nutchpy.cli.cycle._indexing import exit_if_documents_failed
 
-        failing_on_errors(outcome.counts["index"])
+        exit_if_documents_failed(outcome.counts["index"])
     look = f"readdb {shlex.quote(str(folder / 'crawldb'))} -stats"
     can_search = plan.index and ctx.settings[LOCAL_INDEX]
     say(f"Next: nutchpy {f'search -dir {place} WORDS' if can_search else look}")

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import THREADS
 from nutchpy.cli.support.steps import report_counts, report_parse_counts, timed
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.fetch import fetch
@@ -13,7 +14,7 @@ from nutchpy.jobs.fetch import fetch
 
 @nutch_command(step=True)
 @click.argument("segment", type=PATH)
-@click.option("-threads", type=click.IntRange(1, 10_000), metavar="N", help="Requests at once.")
+@THREADS
 @click.option("-parse", is_flag=True, help="Parse pages as they arrive.")
 @click.option("-noParsing", "no_parsing", is_flag=True, help="Do not, whatever fetcher.parse says.")
 def command(

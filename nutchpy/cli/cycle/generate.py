@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, NonzeroExit, nutch_command
+from nutchpy.cli.support.arguments import NumberRange
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.cli.support.streams import NOTHING_DUE
@@ -40,7 +41,7 @@ COUNT = click.IntRange(1, 2**63 - 1)
 @click.option(
     "-adddays",
     "add_days",
-    type=click.FloatRange(-1e6, 1e6),
+    type=NumberRange(-1e6, 1e6),
     default=0,
     metavar="DAYS",
     help="Take what is due by then.",

@@ -7,15 +7,15 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.cycle._indexing import index_flags, index_options, run_index
-from nutchpy.cli.support.segments import named_segments
+from nutchpy.cli.cycle._indexing import INDEX_FLAGS, index_options, run_index
+from nutchpy.cli.support.arguments import named_segments
 from nutchpy.jobs.context import Context
 
 
 @nutch_command(step=True)
 @click.argument("paths", nargs=-1, type=PATH, metavar="CRAWLDB SEGMENT...")
 @click.option("-nocrawldb", is_flag=True, help="Judge by the segments alone; give no CRAWLDB.")
-@index_flags
+@INDEX_FLAGS
 def command(
     ctx: Context,
     paths: tuple[Path, ...],

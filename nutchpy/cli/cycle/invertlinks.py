@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from nutchpy.cli.command import FORCE, PATH, nutch_command
-from nutchpy.cli.support.segments import named_segments, segment_arguments
+from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import FORCE, SEGMENTS, named_segments
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.invertlinks import invertlinks
@@ -14,7 +14,7 @@ from nutchpy.jobs.invertlinks import invertlinks
 
 @nutch_command(step=True)
 @click.argument("linkdb", type=PATH)
-@segment_arguments
+@SEGMENTS
 @click.option("-noNormalize", "no_normalize", is_flag=True, help="Do not normalize URLs.")
 @click.option("-noFilter", "no_filter", is_flag=True, help="Do not filter URLs.")
 @FORCE

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from nutchpy.cli.command import FORCE, PATH, nutch_command
-from nutchpy.cli.support.segments import named_segments, segment_arguments
+from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import FORCE, SEGMENTS, named_segments
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.updatedb import updatedb
@@ -14,7 +14,7 @@ from nutchpy.jobs.updatedb import updatedb
 
 @nutch_command(step=True)
 @click.argument("crawldb", type=PATH)
-@segment_arguments
+@SEGMENTS
 @click.option("-normalize", is_flag=True, help="Normalize every URL in the crawldb.")
 @click.option("-filter", is_flag=True, help="Remove the URLs that the filters reject.")
 @click.option("-noAdditions", "no_additions", is_flag=True, help="Add no new URLs.")

@@ -31,7 +31,7 @@ def mention(name: str) -> str:
 
 
 def is_2x_form(usual: click.Command, args: list[str]) -> bool:
-    """By a flag that only one form has, or else by whether the 1.x form's paths are there."""
+    """A flag that only one form has decides. Otherwise it is 2.x if the 1.x paths are missing."""
     flags, plain = _split(usual, args)
     if flags & _ONLY_IN_2X:
         return True

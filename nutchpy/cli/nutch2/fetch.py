@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.nutch2._shared import CRAWL, RESUME, batch_arguments, crawl_folder, named_batch
+from nutchpy.cli.nutch2._batches import BATCH_OR_ALL, RESUME, named_batch
+from nutchpy.cli.support.arguments import CRAWL, THREADS, crawl_folder
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import advise_on_parse, report_counts, timed
 from nutchpy.jobs.context import Context
@@ -13,9 +14,9 @@ from nutchpy.jobs.nutch2.steps import fetch_batch
 
 
 @nutch_command(step=True)
-@batch_arguments
+@BATCH_OR_ALL
 @CRAWL
-@click.option("-threads", type=click.IntRange(1, 10_000), metavar="N", help="Requests at once.")
+@THREADS
 @RESUME
 @click.option("-numTasks", type=int, expose_value=False, metavar="N", help="Accepted, and ignored.")
 def command(

@@ -7,7 +7,7 @@ import click
 
 from nutchpy.cli.command import NonzeroExit, nutch_command
 from nutchpy.cli.cycle import generate as usual
-from nutchpy.cli.nutch2._shared import CRAWL, crawl_folder
+from nutchpy.cli.support.arguments import CRAWL, crawl_folder
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.cli.support.streams import NOTHING_DUE

@@ -5,8 +5,9 @@ from collections import Counter
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.cycle._indexing import failing_on_errors
-from nutchpy.cli.nutch2._shared import CRAWL, batch_arguments, crawl_folder, named_batch
+from nutchpy.cli.cycle._indexing import exit_if_documents_failed
+from nutchpy.cli.nutch2._batches import BATCH_OR_ALL, named_batch
+from nutchpy.cli.support.arguments import CRAWL, crawl_folder
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
@@ -14,7 +15,7 @@ from nutchpy.jobs.nutch2.steps import index_batch
 
 
 @nutch_command(step=True)
-@batch_arguments
+@BATCH_OR_ALL
 @click.option("-reindex", is_flag=True, help="Every batch, even pages that are indexed already.")
 @CRAWL
 def command(
@@ -29,4 +30,4 @@ def command(
         counts = index_batch(ctx, crawl_folder(ctx, crawl_id), batch, again=reindex)
         report_counts("IndexingJob", counts)
     say(f"IndexingJob: {counts['indexed_total']} documents indexed")
-    return failing_on_errors(counts)
+    return exit_if_documents_failed(counts)

@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.nutch2._shared import CRAWL, crawl_folder
+from nutchpy.cli.support.arguments import CRAWL, crawl_folder
 from nutchpy.cli.support.output import say, say_counts
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.inject import inject

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.nutch2._shared import CRAWL, RESUME, batch_arguments, crawl_folder, named_batch
+from nutchpy.cli.nutch2._batches import BATCH_OR_ALL, RESUME, named_batch
+from nutchpy.cli.support.arguments import CRAWL, crawl_folder
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import advise_on_parse, report_counts, timed
 from nutchpy.jobs.context import Context
@@ -13,7 +14,7 @@ from nutchpy.jobs.nutch2.steps import parse_batch
 
 
 @nutch_command(step=True)
-@batch_arguments
+@BATCH_OR_ALL
 @CRAWL
 @RESUME
 @click.option("-force", is_flag=True, expose_value=False, help="Accepted; nothing is parsed twice.")

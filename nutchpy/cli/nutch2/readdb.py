@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.nutch2._shared import CRAWL, crawl_folder
+from nutchpy.cli.support.arguments import CRAWL, crawl_folder
 from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.nutch2 import readdb

@@ -3,13 +3,8 @@
 from collections.abc import Mapping
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.nutch2._shared import (
-    CRAWL,
-    batch_arguments,
-    crawl_folder,
-    named_batch,
-    require_crawl_id,
-)
+from nutchpy.cli.nutch2._batches import BATCH_OR_ALL, named_batch, require_crawl_id
+from nutchpy.cli.support.arguments import CRAWL, crawl_folder
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
@@ -17,7 +12,7 @@ from nutchpy.jobs.nutch2.steps import update_batch
 
 
 @nutch_command(step=True)
-@batch_arguments
+@BATCH_OR_ALL
 @CRAWL
 def command(
     ctx: Context, batch: str | None, every: bool, crawl_id: str | None

@@ -1,34 +1,28 @@
 """What the commands that write out pages' bodies share."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+import json
 
 import click
 
 from nutchpy.cli.command import PATH
+from nutchpy.cli.support.arguments import together
 from nutchpy.cli.support.output import say
 from nutchpy.jobs.exchange.archives.bodies import TypeFilter
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def body_arguments(function: F) -> F:
-    """Adds the arguments `segments` and `out`, and `types` and `more_types` for `type_filter`."""
-    for decorate in (
-        click.argument("more_types", nargs=-1, metavar=""),
-        click.option("-mimetype", "types", multiple=True, metavar="TYPE...", help="Only these."),
-        click.option("-outputDir", "out", type=PATH, metavar="OUT", help="Made if need be."),
-        click.option(
-            "-segment",
-            "segments",
-            type=PATH,
-            required=True,
-            metavar="FOLDER",
-            help="A folder of segments, or one segment.",
-        ),
-    ):
-        function = decorate(function)
-    return function
+# The values `types` and `more_types` go to `type_filter`.
+BODY_ARGUMENTS = together(
+    click.option(
+        "-segment",
+        "segments",
+        type=PATH,
+        required=True,
+        metavar="FOLDER",
+        help="A folder of segments, or one segment.",
+    ),
+    click.option("-outputDir", "out", type=PATH, metavar="OUT", help="Made if need be."),
+    click.option("-mimetype", "types", multiple=True, metavar="TYPE...", help="Only these."),
+    click.argument("more_types", nargs=-1, metavar=""),
+)
 
 
 def type_filter(types: tuple[str, ...], more_types: tuple[str, ...]) -> TypeFilter:
@@ -47,6 +41,7 @@ def say_types(types: TypeFilter) -> None:
     for title, counts in sections.items():
         if counts is not None:
             rows = (
-                f'    {{"mimeType":"{kind}","count":"{n}"}}' for kind, n in sorted(counts.items())
+                f'    {{"mimeType":{json.dumps(kind)},"count":"{n}"}}'
+                for kind, n in sorted(counts.items())
             )
             say("\n".join([f"{title}:", "[", *rows, "]", f"Total count: {counts.total()}"]))

@@ -1,4 +1,4 @@
-"""A query's result as text, piece by piece."""
+"""The output formats of `sql`, streamed row by row."""
 
 import csv
 import io

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.reading._bodies import body_arguments, say_types, type_filter
+from nutchpy.cli.reading._bodies import BODY_ARGUMENTS, say_types, type_filter
 from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.exchange.archives.bodies import segments_at
@@ -14,7 +14,7 @@ from nutchpy.jobs.exchange.archives.commoncrawl import Layout, dump_common_crawl
 
 
 @nutch_command()
-@body_arguments
+@BODY_ARGUMENTS
 @click.option("-gzip", is_flag=True, help="Write one .tar.gz file, or compress the WARC.")
 @click.option("-extension", metavar="EXT", help="End every file's name with this.")
 @click.option("-epochFilename", "epoch_names", is_flag=True, help="Use OUT/org/example/SHA1/TIME.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.reading._bodies import body_arguments, say_types, type_filter
+from nutchpy.cli.reading._bodies import BODY_ARGUMENTS, say_types, type_filter
 from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.exchange.archives import names
@@ -15,7 +15,7 @@ from nutchpy.jobs.exchange.archives.files import dump_files
 
 
 @nutch_command()
-@body_arguments
+@BODY_ARGUMENTS
 @click.option("-flatdir", is_flag=True, help="Put every file in OUT itself.")
 @click.option("-reverseUrlDirs", "by_host", is_flag=True, help="Use OUT/org/example/SHA256.")
 @click.option("-mimeStats", "only_count", is_flag=True, help="Only count the pages by type.")

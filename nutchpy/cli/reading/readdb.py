@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.arguments import NumberRange
+from nutchpy.cli.support.lines import LISTEN, answer_lines
 from nutchpy.cli.support.output import say
 from nutchpy.jobs import readdb
 from nutchpy.jobs.context import Context
@@ -19,7 +20,7 @@ from nutchpy.storage.crawldb import CrawlDb
 
 @nutch_command()
 @click.argument("crawldb", type=PATH)
-@click.argument("minimum", metavar="[MIN]", type=click.FloatRange(-3e38, 3e38), required=False)
+@click.argument("minimum", metavar="[MIN]", type=NumberRange(-3e38, 3e38), required=False)
 @click.option("-stats", is_flag=True, help="Print statistics.")
 @click.option("-sort", is_flag=True, help="With -stats: count each status by host.")
 @click.option("-url", "urls", multiple=True, metavar="URL", help="Print this URL's record.")
@@ -43,7 +44,7 @@ from nutchpy.storage.crawldb import CrawlDb
 @click.option("-expr", metavar="JEXL", help="With -dump: only records for which this is true.")
 @click.option(
     "-sample",
-    type=click.FloatRange(0, 1),
+    type=NumberRange(0, 1),
     default=1.0,
     metavar="SHARE",
     help="With -dump: a random share of them.",
@@ -55,7 +56,7 @@ from nutchpy.storage.crawldb import CrawlDb
     metavar="N OUT",
     help="Write the N best scores, from MIN up, into the new folder OUT.",
 )
-@listen_flags
+@LISTEN
 def command(
     ctx: Context,
     crawldb: Path,

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.support.lines import answer_lines, listen_flags
+from nutchpy.cli.support.lines import LISTEN, answer_lines
 from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.reports import readlinkdb
@@ -18,7 +18,7 @@ from nutchpy.storage.linkdb import LinkDb
 @click.option("-url", metavar="URL", help="Print this URL's inlinks.")
 @click.option("-dump", type=PATH, metavar="OUT", help="Write all inlinks into the new folder OUT.")
 @click.option("-regex", metavar="REGEX", help="With -dump: only URLs that match it whole.")
-@listen_flags
+@LISTEN
 def command(
     ctx: Context,
     linkdb: Path,

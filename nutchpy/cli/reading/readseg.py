@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import SEGMENTS, named_segments
 from nutchpy.cli.support.output import say
-from nutchpy.cli.support.segments import named_segments, segment_arguments
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.reports import readseg
 from nutchpy.model.javatext import iso_time
@@ -15,7 +15,7 @@ _HEADER = "NAME\t\tGENERATED\tFETCHER START\t\tFETCHER END\t\tFETCHED\tPARSED"
 
 
 @nutch_command()
-@segment_arguments
+@SEGMENTS
 @click.option("-get", type=(PATH, str), metavar="SEGMENT URL", help="Print one URL's records.")
 @click.option("-dump", type=(PATH, PATH), metavar="SEGMENT OUT", help="Write all to OUT/dump.")
 @click.option("-list", "listing", is_flag=True, help="Print a line for each of SEGMENTS.")

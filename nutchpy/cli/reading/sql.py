@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.nutch2._shared import DIR_OR_CRAWL, crawl_folder
 from nutchpy.cli.reading._results import FORMATS
+from nutchpy.cli.support.arguments import DIR_OR_CRAWL, crawl_folder
 from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.reports.sql.query import query, whole_webpage

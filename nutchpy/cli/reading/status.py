@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.support.records import CRAWL_FOLDER, FORMAT, say_json, say_json_lists, say_lines
+from nutchpy.cli.support.arguments import CRAWL_FOLDER, FORMAT
+from nutchpy.cli.support.output import say_json, say_json_lists, say_lines
 from nutchpy.jobs.context import Context
 from nutchpy.model.javatext import iso_time
 

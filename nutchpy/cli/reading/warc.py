@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import SEGMENTS, named_segments
 from nutchpy.cli.support.output import say, say_counts
-from nutchpy.cli.support.segments import named_segments, segment_arguments
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.exchange.archives.warc import WarcOptions, export_warc
 
 
 @nutch_command()
 @click.argument("out", type=PATH)
-@segment_arguments
+@SEGMENTS
 @click.option("-onlySuccessfulResponses", "only_successes", is_flag=True, help="No redirects.")
 @click.option("-includeParseData", "parse_data", is_flag=True, help="Add titles and links.")
 @click.option("-includeParseText", "parse_text", is_flag=True, help="Add the extracted texts.")

@@ -1,1 +1,1 @@
-"""What commands share: flags, output and progress."""
+"""What commands share: arguments, output and progress."""

@@ -1,4 +1,4 @@
-"""Nutch's way with flags: one dash or two, any letter case, and `-D` anywhere."""
+"""Parsing flags as Nutch does: one dash or two, any letter case, and `-D` anywhere."""
 
 import difflib
 import re

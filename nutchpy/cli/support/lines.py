@@ -5,32 +5,32 @@ import socketserver
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from nutchpy.cli.support.arguments import together
 from nutchpy.cli.support.output import say
 from nutchpy.errors import InputError, NutchError
 
 log = logging.getLogger(__name__)
-F = TypeVar("F", bound=Callable[..., Any])
 
 MAX_LINE_BYTES = 65_536
 _IDLE_SECONDS = 60
 
 
-def listen_flags(function: F) -> F:
-    """Adds the arguments `listen` and `keep_open`."""
-    keep = click.option(
-        "-keepClientCnxOpen", "keep_open", is_flag=True, help="Answer many lines a connection."
-    )
-    listen = click.option(
+LISTEN = together(
+    click.option(
         "-listen",
         type=click.IntRange(0, 65_535),
         metavar="PORT",
         help="Answer lines sent to this port of 127.0.0.1.",
-    )
-    return listen(keep(function))
+    ),
+    click.option(
+        "-keepClientCnxOpen", "keep_open", is_flag=True, help="Answer many lines a connection."
+    ),
+)
+STDIN = click.option("-stdin", is_flag=True, help="Read a URL from each line of standard input.")
 
 
 def answer_lines(answer: Callable[[str], str], listen: int | None, keep_open: bool = False) -> None:

@@ -1,11 +1,17 @@
 """Results on standard output."""
 
+import json
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
 
 # Control characters could move the cursor or retitle the window; bidi overrides reorder text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LINES_PER_WRITE = 1000
 
 
 def defused(text: str) -> str:
@@ -23,3 +29,44 @@ def say_counts(tool: str, counts: Mapping[str, int]) -> None:
     for name, count in sorted(counts.items()):
         if count:
             say(f"{tool}: {count:6}  {name}")
+
+
+def say_json(record: object) -> None:
+    """Dataclasses become objects, and their `*_time` fields ISO 8601 times in UTC."""
+    say(json.dumps(record, indent=2, default=_fields))
+
+
+def say_json_lists(lists: Mapping[str, Iterable[object]]) -> None:
+    """One object of lists, streamed with an item on each line."""
+
+    def pieces() -> Iterator[str]:
+        for number, (name, items) in enumerate(lists.items()):
+            yield f"{',' if number else '{'}\n  {json.dumps(name)}: ["
+            comma = ""
+            for item in items:
+                yield f"{comma}\n    {json.dumps(item, default=_fields)}"
+                comma = ","
+            yield "\n  ]" if comma else "]"
+        yield "\n}\n"
+
+    _say_all(pieces())
+
+
+def say_lines(lines: Iterable[str]) -> None:
+    """Line breaks inside a line are escaped, so that crawled text cannot forge one."""
+    _say_all(line.rstrip().replace("\n", "\\n") + "\n" for line in lines)
+
+
+def _say_all(pieces: Iterator[str]) -> None:
+    while batch := "".join(islice(pieces, _LINES_PER_WRITE)):
+        say(batch, end="")
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return asdict(record, dict_factory=lambda items: {k: _shown(k, v) for k, v in items})
+
+
+def _shown(name: str, value: Any) -> Any:
+    if value is None or not name.endswith("_time"):
+        return value
+    return datetime.fromtimestamp(value // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -27,7 +27,7 @@ def _text(record: logging.LogRecord) -> str:
     return text if record.name == URL_LOGGER else text.replace("\n", "\\n")
 
 
-class _Terminal(logging.Handler):
+class _TerminalHandler(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         # Every worker reads the rule files, and would repeat the warnings about them.
@@ -44,8 +44,8 @@ class _Terminal(logging.Handler):
         sys.stderr.write(f"{line}\n")
 
 
-class _LogFile(RotatingFileHandler):
-    """Made when the first line comes, so that a refused command leaves nothing behind."""
+class _LogFileHandler(RotatingFileHandler):
+    """The file is made for the first line, so that a refused command leaves nothing behind."""
 
     def __init__(self) -> None:
         folder = os.environ.get("NUTCH_LOG_DIR") or Path(os.environ.get("NUTCH_HOME", ""), "logs")
@@ -75,7 +75,7 @@ class _LogFile(RotatingFileHandler):
         sys.stderr.write(f"warning: no log is kept in {self.baseFilename}: {sys.exception()}\n")
 
 
-class _Bar:
+class _ProgressBar:
     """One progress bar at a time, which goes when its work is done."""
 
     def __init__(self) -> None:
@@ -113,12 +113,12 @@ def reporting(log_file: bool, quiet: bool) -> Iterator[Progress]:
     logger.propagate = False
     logging.getLogger().addHandler(logging.NullHandler())  # libraries' chatter is not for users
     logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
-    bar = _Bar() if sys.stderr.isatty() and not quiet else None
-    terminal = _Terminal()
-    # On a terminal, the bar stands in for the lines about URLs.
+    bar = _ProgressBar() if sys.stderr.isatty() and not quiet else None
+    terminal = _TerminalHandler()
+    # On a terminal, the progress bar replaces the line for each URL.
     hidden = {COUNTS_LOGGER, URL_LOGGER} if bar else {COUNTS_LOGGER}
     terminal.addFilter(lambda record: not quiet and record.name not in hidden)
-    file = _LogFile() if log_file else None
+    file = _LogFileHandler() if log_file else None
     logger.handlers = [terminal, file] if file else [terminal]
     try:
         yield bar or (lambda label, done, total: None)

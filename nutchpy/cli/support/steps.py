@@ -1,4 +1,4 @@
-"""The lines with which a step opens and closes."""
+"""The counts, timing and advice that a step prints when it ends."""
 
 import logging
 import time
@@ -14,7 +14,7 @@ file_log = logging.getLogger(COUNTS_LOGGER)
 
 @contextmanager
 def timed(tool: str) -> Iterator[None]:
-    """Closes with Nutch's `finished` line. Nothing opens, so a refusal stays one line."""
+    """Logs Nutch's `finished` line. There is no `starting` line, so that an error stands alone."""
     started = time.perf_counter()
     yield
     log.info("%s: finished, elapsed: %.0f ms", tool, 1000 * (time.perf_counter() - started))

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import comma_separated
 from nutchpy.cli.support.output import say
-from nutchpy.cli.tools._flags import comma_separated
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.hosts.tallies import crawl_completion
 

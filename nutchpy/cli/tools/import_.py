@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.nutch2._shared import DIR_OR_CRAWL, crawl_folder
+from nutchpy.cli.support.arguments import DIR_OR_CRAWL, crawl_folder
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context

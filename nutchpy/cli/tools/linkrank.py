@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from nutchpy.cli.command import nutch_command
+from nutchpy.cli.support.arguments import WEBGRAPHDB
 from nutchpy.cli.support.steps import report_counts, timed
-from nutchpy.cli.tools._flags import WEBGRAPHDB
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.graph.linkrank import linkrank
 

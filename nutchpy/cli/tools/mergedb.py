@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import NORMALIZE_AND_FILTER
 from nutchpy.cli.support.steps import report_counts, timed
-from nutchpy.cli.tools._flags import screening_flags
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.maintenance.mergedb import mergedb
 
@@ -15,7 +15,7 @@ from nutchpy.jobs.maintenance.mergedb import mergedb
 @nutch_command(step=True)
 @click.argument("out", type=PATH)
 @click.argument("crawldbs", type=PATH, nargs=-1, required=True)
-@screening_flags
+@NORMALIZE_AND_FILTER
 def command(
     ctx: Context, out: Path, crawldbs: tuple[Path, ...], **flags: bool
 ) -> Mapping[str, int]:

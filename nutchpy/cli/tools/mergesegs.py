@@ -7,18 +7,17 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import NORMALIZE_AND_FILTER, SEGMENTS, named_segments
 from nutchpy.cli.support.output import say
-from nutchpy.cli.support.segments import named_segments, segment_arguments
 from nutchpy.cli.support.steps import report_counts, timed
-from nutchpy.cli.tools._flags import screening_flags
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.maintenance.mergesegs import mergesegs
 
 
 @nutch_command(step=True)
 @click.argument("out", type=PATH)
-@segment_arguments
-@screening_flags
+@SEGMENTS
+@NORMALIZE_AND_FILTER
 @click.option(
     "-slice",
     "slice_urls",

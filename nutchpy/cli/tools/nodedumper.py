@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import WEBGRAPHDB
 from nutchpy.cli.support.output import say
-from nutchpy.cli.tools._flags import WEBGRAPHDB
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.graph.nodedumper import Listing, nodedumper
 

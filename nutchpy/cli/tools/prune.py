@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import nutch_command
+from nutchpy.cli.support.arguments import CRAWL_FOLDER
 from nutchpy.cli.support.output import say
-from nutchpy.cli.support.records import CRAWL_FOLDER
 from nutchpy.cli.support.steps import file_log, summary_of
 from nutchpy.jobs.context import Context
 

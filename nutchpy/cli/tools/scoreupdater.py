@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import WEBGRAPHDB
 from nutchpy.cli.support.steps import report_counts, timed
-from nutchpy.cli.tools._flags import WEBGRAPHDB
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.graph.scoreupdater import scoreupdater
 

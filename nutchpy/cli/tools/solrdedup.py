@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from nutchpy.cli.command import nutch_command
-from nutchpy.cli.cycle._indexing import NO_COMMIT, failing_on_errors
+from nutchpy.cli.cycle._indexing import NO_COMMIT, exit_if_documents_failed
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
@@ -25,4 +25,4 @@ def command(ctx: Context, url: str, no_commit: bool) -> Counter[str]:
         counts = solrdedup(ctx, url, commit=not no_commit)
         report_counts("SolrDeleteDuplicates", counts)
     say(f"SolrDeleteDuplicates: deleted {counts['deleted_duplicates_total']} duplicates")
-    return failing_on_errors(counts)
+    return exit_if_documents_failed(counts)

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.cycle._indexing import index_flags, index_options, run_index
-from nutchpy.cli.support.segments import named_segments
+from nutchpy.cli.cycle._indexing import INDEX_FLAGS, index_options, run_index
+from nutchpy.cli.support.arguments import named_segments
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.index.solr import only_solr
 
@@ -17,7 +17,7 @@ from nutchpy.jobs.index.solr import only_solr
 @click.argument("url")
 @click.argument("crawldb", type=PATH)
 @click.argument("paths", nargs=-1, type=PATH, metavar="[LINKDB] SEGMENT...")
-@index_flags
+@INDEX_FLAGS
 def command(
     ctx: Context,
     url: str,

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.support.arguments import NORMALIZE_AND_FILTER
 from nutchpy.cli.support.steps import report_counts, timed
-from nutchpy.cli.tools._flags import screening_flags
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.hosts.updatehostdb import DnsChecks, updatehostdb
 
@@ -23,7 +23,7 @@ from nutchpy.jobs.hosts.updatehostdb import DnsChecks, updatehostdb
 @click.option("-checkKnown", "known", is_flag=True, help="Look up hosts that were last found.")
 @click.option("-checkFailed", "failed", is_flag=True, help="Look up hosts that were not found.")
 @click.option("-force", is_flag=True, help="Do not wait for hostdb.recheck.interval.")
-@screening_flags
+@NORMALIZE_AND_FILTER
 @click.option(
     "-urlLimit",
     "url_limit",

@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
-from nutchpy.cli.support.segments import named_segments
+from nutchpy.cli.support.arguments import NORMALIZE_AND_FILTER, WEBGRAPHDB, named_segments
 from nutchpy.cli.support.steps import report_counts, timed
-from nutchpy.cli.tools._flags import WEBGRAPHDB, screening_flags
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.graph.webgraph import webgraph
 
@@ -27,7 +26,7 @@ from nutchpy.jobs.graph.webgraph import webgraph
     metavar="FOLDER",
     help="Every segment in this folder.",
 )
-@screening_flags
+@NORMALIZE_AND_FILTER
 def command(
     ctx: Context,
     webgraphdb: Path,
