@@ -25,7 +25,7 @@ _STARTS_WITH_HOST = re.compile(
 )
 _URL_HEADING = re.compile(r"((seed|start|page)[ _-]?)?(url|link|address|site|website|host|seed)s?")
 _AFTER_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"\s*([\t,;|])')
-_BEFORE_OPTION = re.compile(r'([ ,;|]) *"?nutch\.(?:score|fetchinterval)', re.IGNORECASE)
+_BEFORE_OPTION = re.compile(r'([,;|]|(?<! ) ) *+"?nutch\.(?:score|fetchinterval)', re.IGNORECASE)
 _PADDING = " \t,;\ufeff\u200b"
 _TITLE_ROWS = 5
 
@@ -37,7 +37,7 @@ class SeedBlock:
     source: str
     first_line: int
     text: str
-    # What a row of headings says, if there is one.
+    # Learnt from the row of headings, if there is one.
     delimiter: str = ""
     url_column: int = 0
 

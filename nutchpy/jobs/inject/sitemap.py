@@ -34,13 +34,12 @@ from nutchpy.plugins.urlrules.urlpolicy import MALFORMED, UrlPolicy
 from nutchpy.storage.crawldb import CrawlDb, crawl_scope
 from nutchpy.storage.hostdb import HostDb
 from nutchpy.storage.records import Staging
-from nutchpy.storage.schemas import DATUM
+from nutchpy.storage.sqltext import Relation, subquery
 
 log = logging.getLogger(__name__)
 
 THREADS = 8
 OUTSIDE = Rejected("outside-sitemap-location", options.STRICT.name)
-_SITE = "regexp_extract(url, '^https?://[^/?#]+') || '/'"
 _HINTS = {OUTSIDE.reason: f" (-noStrict or {options.STRICT.name}=false keeps them)"}
 
 
@@ -71,28 +70,36 @@ def sitemap(
         if sources:
             staged, read = stage_seeds(ctx, db.sql, blocks, normalize=False, filter=False)
             require_some(sources, read)
-            starts.append(f"SELECT url, true FROM {staged}")
-        seeds = f"SELECT {_SITE}, trusted FROM {db.scan()} WHERE distance = 0 AND url LIKE 'http%'"
-        named = f"({' UNION ALL '.join(starts) or seeds}) AS named(url, trusted)"
-        distinct = f"SELECT url, bool_or(trusted) FROM {named} GROUP BY 1 ORDER BY 1"
+            starts.append(subquery(f"SELECT url, true AS trusted FROM {staged}"))
+        named = " UNION ALL ".join(f"FROM {rows}" for rows in starts or [_seed_sites(db.scan())])
+        distinct = f"SELECT url, bool_or(trusted) FROM ({named}) GROUP BY url ORDER BY url"
         scope = crawl_scope(db.sql, db)
         links = LinkPolicy(ctx.plugins, scope, normalize and settings[options.NORMALIZE], filter)
-        staging = Staging(db.sql.scratch / "listed", DATUM)
-        walk = _Walk(ctx, fetcher, links, scope, filter, strict and settings[options.STRICT])
+        staging = Staging(db.sql.scratch_path(), CrawlDatum)
+        walk = _SitemapWalk(ctx, fetcher, links, scope, filter, strict and settings[options.STRICT])
         for datum in walk.run(db.sql.rows(distinct), threads):
             staging.add(datum)
         walk.counts.update(listed=staging.count, new=add_absent(db, staging.finish()))
     return walk.counts
 
 
-def _hostdb_sites(hostdb: Path) -> str:
-    """A query for each host's home page and whether it is trusted, unless DNS lacked the host."""
+def _seed_sites(crawldb: Relation) -> Relation:
+    """The `url` of each seed's home page, and whether it is `trusted`."""
+    return subquery(f"""
+        SELECT regexp_extract(seed.url, '^https?://[^/?#]+') || '/' AS url, trusted
+        FROM {crawldb} seed WHERE distance = 0 AND regexp_matches(seed.url, '^https?://')""")
+
+
+def _hostdb_sites(hostdb: Path) -> Relation:
+    """The same for each host of a hostdb, except those that DNS did not know."""
     hosts = HostDb(hostdb).snapshot().scan()
-    return f"SELECT coalesce(site, url), trusted FROM {hosts} WHERE dns_failures = 0"
+    return subquery(
+        f"SELECT coalesce(site, url) AS url, trusted FROM {hosts} WHERE dns_failures = 0"
+    )
 
 
 @dataclass(frozen=True)
-class _Source:
+class _SitemapSource:
     """A site's home page, or a sitemap, with what it inherits from the host or sitemap given."""
 
     url: str
@@ -101,13 +108,13 @@ class _Source:
     is_site: bool = False
     is_guess: bool = False
     depth: int = 0
-    # By naming a sitemap in robots.txt, a site lets it list any of its pages.
-    speaks_for: tuple[str, ...] = ()
+    # The site whose robots.txt names it, and any of whose pages it may therefore list.
+    named_by: tuple[str, ...] = ()
     requested: set[str] = field(default_factory=set)
 
 
 @dataclass
-class _Walk:
+class _SitemapWalk:
     """Threads fetch; the caller's thread reads one sitemap at a time, which bounds memory."""
 
     ctx: Context
@@ -117,11 +124,11 @@ class _Walk:
     filter: bool
     strict: bool
     counts: Counter[str] = field(default_factory=Counter)
-    _waiting: deque[_Source] = field(default_factory=deque)
+    _waiting: deque[_SitemapSource] = field(default_factory=deque)
 
     def run(self, starts: Iterable[tuple[str, bool]], threads: int) -> Iterator[CrawlDatum]:
         fresh = (_start(url, trusted) for url, trusted in starts)
-        running: dict[Future[Fetched | list[tuple[str, bool]]], _Source] = {}
+        running: dict[Future[Fetched | list[tuple[str, bool]]], _SitemapSource] = {}
         pool = ThreadPoolExecutor(threads)
         try:
             while True:
@@ -138,10 +145,10 @@ class _Walk:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _next(self, fresh: Iterator[_Source]) -> _Source | None:
+    def _next(self, fresh: Iterator[_SitemapSource]) -> _SitemapSource | None:
         return self._waiting.popleft() if self._waiting else next(fresh, None)
 
-    def _request(self, source: _Source) -> Fetched | list[tuple[str, bool]]:
+    def _request(self, source: _SitemapSource) -> Fetched | list[tuple[str, bool]]:
         if source.is_site:
             return self._named_in_robots(source)
         return self.fetcher.get(
@@ -152,13 +159,14 @@ class _Walk:
             follow=partial(self._may_request, source.site),
         )
 
-    def _named_in_robots(self, site: _Source) -> list[tuple[str, bool]]:
+    def _named_in_robots(self, site: _SitemapSource) -> list[tuple[str, bool]]:
         """Each sitemap, and whether it may be at a private address."""
         urls = self.fetcher.sitemaps(site.url, trusted=site.trusted)
         elsewhere = {url for url in urls if host_of(url) != host_of(site.url)}
-        vouches = False
+        is_private = False
         if elsewhere:
-            # That depends on the address that serves robots.txt, which only a record tells.
+            # Those are trusted only if robots.txt came from a private address, and the cache
+            # of robots.txt rules does not say where it came from.
             robots = self.fetcher.get(
                 f"{site.url}robots.txt",
                 trusted=site.trusted,
@@ -166,8 +174,8 @@ class _Walk:
                 content_limit=SIZE_LIMIT,
                 redirects=MAX_REDIRECTS,
             )
-            vouches = robots.record.links_trusted
-        return [(url, vouches if url in elsewhere else site.trusted) for url in urls]
+            is_private = robots.record.links_trusted
+        return [(url, is_private if url in elsewhere else site.trusted) for url in urls]
 
     def _may_request(self, site: CrawlScope, referrer: str, url: str) -> str | Rejected:
         """Filters and scope are meant for pages, so they judge only sitemaps on other hosts."""
@@ -179,15 +187,15 @@ class _Walk:
         rejected = filters.check(url.removesuffix(".gz")) if self.filter else None
         return rejected or (self.scope.check(url) if self.scope else None) or url
 
-    def _queue_site(self, site: _Source, listed: list[tuple[str, bool]]) -> None:
-        named = replace(site, is_site=False, speaks_for=(site.url,))
+    def _queue_site(self, site: _SitemapSource, listed: list[tuple[str, bool]]) -> None:
+        named = replace(site, is_site=False, named_by=(site.url,))
         skipped = Counter(self._queue(replace(named, url=u, trusted=t)) for u, t in listed)
         self._report(f"{site.url}robots.txt", "skipped", skipped)
         if not listed and self.ctx.settings[options.TRY_DEFAULT]:
             self._queue(replace(named, url=f"{site.url}sitemap.xml", is_guess=True))
 
-    def _queue(self, source: _Source) -> str:
-        """Returns why the sitemap is not to be requested, if there is a reason."""
+    def _queue(self, source: _SitemapSource) -> str:
+        """Returns the name of the rule or setting that keeps it out, or else nothing."""
         if source.url in source.requested:
             return ""
         if isinstance(verdict := self._may_request(source.site, "", source.url), Rejected):
@@ -200,14 +208,14 @@ class _Walk:
         self._waiting.append(source)
         return ""
 
-    def _read(self, source: _Source, fetched: Fetched) -> Iterator[CrawlDatum]:
+    def _read(self, source: _SitemapSource, fetched: Fetched) -> Iterator[CrawlDatum]:
         record = fetched.record
         if source.is_guess and record.http_code == 404:
-            log.info("%s: no sitemap in robots.txt or at /sitemap.xml", source.speaks_for[0])
+            log.info("%s: no sitemap in robots.txt or at /sitemap.xml", source.named_by[0])
             return
         rejected: Counter[str] = Counter()
         skipped: Counter[str] = Counter()
-        location = CrawlScope.from_seeds("prefix", (source.url, record.url, *source.speaks_for))
+        location = CrawlScope.from_seeds("prefix", (source.url, record.url, *source.named_by))
         inner = replace(
             source, trusted=record.links_trusted, depth=source.depth + 1, is_guess=False
         )
@@ -258,12 +266,14 @@ class _Walk:
                 log.info("%s: %d entries %s by %s%s", shown, count, outcome, reason, hint)
 
 
-def _start(written: str, trusted: bool) -> _Source:
+def _start(written: str, trusted: bool) -> _SitemapSource:
     parsed = ada_url.URL(written)
     url = parsed.href.partition("#")[0]
     is_site = parsed.pathname == "/" and not parsed.search
     requested = set() if is_site else {url}
-    return _Source(url, trusted, CrawlScope.from_seeds("host", [url]), is_site, requested=requested)
+    return _SitemapSource(
+        url, trusted, CrawlScope.from_seeds("host", [url]), is_site, requested=requested
+    )
 
 
 def _content(fetched: Fetched) -> Content:

@@ -1,6 +1,7 @@
 """The entries of one sitemap: XML, an index, a feed or plain text, gzipped or not."""
 
 import gzip
+import html
 import io
 import re
 import time
@@ -17,6 +18,7 @@ from lxml import etree
 from nutchpy.config.options.parse import PARSER_TIMEOUT
 from nutchpy.config.options.sitemap import MAX_BYTES
 from nutchpy.config.settings import Settings
+from nutchpy.config.textfile import UNDECODABLE
 from nutchpy.model.content import Content, ParseError
 
 _BLOCK = 1 << 16
@@ -25,8 +27,11 @@ _ENTRIES = ("url", "sitemap", "item", "entry")
 _FIELDS = ("loc", "link", "lastmod", "updated", "changefreq", "priority")
 _DEEPEST = 100
 # Many sitemaps leave `&` unescaped, and a forgiving parser would cut it out of the URL.
-_CDATA_OR_BARE_AMPERSAND = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|(&+)(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9a-fA-F]+);)", re.DOTALL
+# Others spell an emoji as two surrogates, `&#55357;&#56832;`, which lxml cannot decode.
+_CDATA_OR_AMPERSAND = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|(?P<number>&#(?:[0-9]{1,12}|x[0-9a-fA-F]{1,12});)"
+    r"|(?P<bare>&+)(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,12}|#x[0-9a-fA-F]{1,12});)",
+    re.DOTALL,
 )
 _DAY = 86_400
 _INTERVALS = {
@@ -124,24 +129,28 @@ def _text_entries(blocks: Iterator[str]) -> Iterator[Entry]:
 
 
 def _xml_entries(blocks: Iterator[str]) -> Iterator[Entry]:
-    collector = _Collector()
+    collector = _EntryCollector()
     target: Any = collector  # the stubs demand methods that lxml leaves optional
     parser = etree.XMLParser(target=target, encoding="utf-8", recover=True, resolve_entities=False)
     try:
         for text in _up_to(">", blocks):
-            parser.feed(_CDATA_OR_BARE_AMPERSAND.sub(_escaped, text).encode())
+            parser.feed(_CDATA_OR_AMPERSAND.sub(_repaired, text).encode())
             yield from collector.take()
     except etree.XMLSyntaxError as error:
         raise ParseError(f"broken XML: {error.msg}") from None
+    except UnicodeDecodeError:
+        raise ParseError("broken XML: a name or text that is not Unicode") from None
     if not collector.is_complete:
         raise ParseError("broken XML: the outer element never ends")
 
 
-def _escaped(match: re.Match[str]) -> str:
-    return "&amp;" * len(match[1]) if match[1] else match[0]
+def _repaired(match: re.Match[str]) -> str:
+    if match["number"] and html.unescape(match["number"]) == UNDECODABLE:
+        return UNDECODABLE
+    return "&amp;" * len(match["bare"]) if match["bare"] else match[0]
 
 
-class _Collector:
+class _EntryCollector:
     """A parser target, so that no tree is built. Only an entry's own children are its fields."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from nutchpy.errors import InputError
@@ -153,14 +153,16 @@ ANY_TEXT = st.text(st.characters(codec="utf-8"), max_size=12)
 # The text and CSV layouts do not escape their own separators.
 WORDS = st.text("ab 1,;\"'=é日\t", max_size=12)
 RECORDS = {
-    "json": datums(ANY_TEXT, ANY_TEXT),
+    # The prefix avoids Nutch's own keys, which move to columns.
+    "json": datums(st.just("") | ANY_TEXT.map("my {}".format), ANY_TEXT),
     "csv": datums(st.sampled_from(KEYS), WORDS | st.just("two\nlines: x")),
     "normal": datums(st.sampled_from(KEYS), WORDS),
 }
 
 
 @pytest.mark.parametrize("layout", RECORDS)
-@settings(max_examples=8, suppress_health_check=list(HealthCheck))
+# Each example is a whole import, so shrinking a failure would take minutes.
+@settings(max_examples=8, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 @given(data=st.data())
 def test_our_dump_imported_dumps_the_same(cycle, add, tmp_path_factory, layout, data):
     records = data.draw(st.lists(RECORDS[layout], min_size=25, unique_by=lambda datum: datum.url))
@@ -173,7 +175,7 @@ def test_our_dump_imported_dumps_the_same(cycle, add, tmp_path_factory, layout, 
     original = header + "".join(map(write, sorted(records, key=lambda datum: datum.url)))
     folder = tmp_path_factory.mktemp("again") / "crawl"
     add(original, keys=KEYS, into=folder)
-    assert dumped(cycle, folder, layout).decode() == original
+    assert dumped(cycle, folder, layout).decode().split("\n") == original.split("\n")
 
 
 def test_bookkeeping_goes_to_its_columns(cycle, add):
@@ -276,3 +278,15 @@ def test_the_command_takes_hadoop_s_output_folder(nutchpy):
     nutchpy.write("old/.part-r-00000.crc", b"crc\0\xff")
     assert "Import:      1  new_urls" in nutchpy("import", "-dir", "crawl", "old").stdout
     assert "a crawldb itself" in nutchpy("import", "crawl/crawldb", status=255).stderr
+
+
+@pytest.mark.parametrize("metadata", ["apiVersion: 2", "\n \tapiVersion=2\n\tnote=Version: 7"])
+def test_metadata_that_says_version_does_not_start_a_record(cycle, add, metadata):
+    assert add(f"{TEXT}{metadata}\n\n") == {"dump_records": 1, "new_urls": 1}
+    assert cycle[URL].metadata["apiVersion"] == "2"
+
+
+@pytest.mark.parametrize("bad", [line(url=""), line(score="high").replace("/", "\\/")])
+def test_a_bad_first_record_is_not_taken_for_a_title(add, caplog, bad):
+    assert add(bad[:-10] + "\n" + line())["bad_records"] == 1
+    assert "dump0:1: not JSON" in caplog.text

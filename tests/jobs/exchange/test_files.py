@@ -118,3 +118,9 @@ def test_common_crawl_warcs_are_split_by_size(crawled, tmp_path):
 )
 def test_refusals(crawled, line, message):
     assert message in crawled.shell(*line.split(), status=255).stderr
+
+
+def test_a_finished_run_s_archive_is_kept(crawled, tmp_path):
+    _, first = written(crawled, "commoncrawldump", tmp_path, "-gzip")
+    _, both = written(crawled, "commoncrawldump", tmp_path, "-gzip", "-mimetype", "image/png")
+    assert len(both) == 2 and set(first) < set(both)

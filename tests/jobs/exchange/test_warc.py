@@ -226,3 +226,11 @@ def test_a_download_that_broke_off(add, caplog):
     counts = add(gzip.compress(record(url=f"{URL}sound")) + gzip.compress(record())[:-30]).counts
     assert (counts["warc_responses"], counts["bad_records"]) == (1, 1)
     assert "record 2: damaged" in caplog.text
+
+
+def test_only_the_same_answers_reuse_a_segment_that_waits(add):
+    first = add(record()).segment
+    assert add(gzip.compress(record())).segment == first
+    assert add(record(OK + b"\r\nother")).segment != first
+    next(first.glob("content/*.parquet")).write_bytes(b"damaged")
+    assert add(record()).segment != first

@@ -235,3 +235,23 @@ def test_command(nutchpy, site, paths):
     done = nutchpy("sitemap", "crawl/crawldb", "-sitemapUrls", "maps", "-threads", 2, "-noStrict")
     assert "Total new sitemap entries added: 2" in done.stdout
     assert paths() == {"/a", "/b"}
+
+
+def test_an_emoji_spelt_as_surrogates_costs_at_most_its_own_entry(site, run, paths):
+    emoji = "&#55357;&#xDE00;"
+    site.routes["/s.xml"] = xml(
+        raw_urlset(
+            f"<url><loc>{site.url('/a')}</loc><title>{emoji}</title></url>"
+            f"<url><loc>{site.url('/b')}{emoji}</loc></url>"
+            f"<url><loc>{site.url('/c?x=1&amp;y=&#50;')}</loc></url>"
+        )
+    )
+    counts = run(site.url("/s.xml"))
+    assert paths() == {"/a", "/c?x=1&y=2"}
+    assert (counts["rejected.malformed-url"], counts["failed"]) == (1, 0)
+
+
+def test_a_surrogate_that_reaches_the_xml_parser_fails_only_that_sitemap(site, run, caplog):
+    site.routes["/s.xml"] = xml(raw_urlset('<url a="<![CDATA["><loc>&#xD800;</loc></url>'))
+    assert run(site.url("/s.xml"))["failed"] == 1
+    assert "broken XML" in caplog.text

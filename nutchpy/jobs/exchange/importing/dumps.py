@@ -19,7 +19,10 @@ from nutchpy.model.layouts import CSV_HEADER
 
 _HEAD_CHARACTERS = 1 << 16
 _TEXT_START = re.compile(r"(?P<url>\S.*?)\s+Version: \d+\s*$")
-_JSON_START = re.compile(r"\s*[\[,]?\s*\{")
+_METADATA_LINE = re.compile(r"[ \t]++[^=/]*=")
+_UNINDENTED_URL = re.compile(r"\S.*://")
+_JSON_START = re.compile(r"\s*+[\[,]?\s*+\{")
+_NOT_A_TITLE = re.compile(r":/|db_|statusCode")
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 _JSON_GAP = re.compile(r"[\s,\[\]]*")
 _CSV_START = re.compile(r'.*?(?P<separator>[,;\t|]) *"?\d+(?:\.0)?"? *(?P=separator) *"?db_', re.I)
@@ -88,8 +91,8 @@ class DumpFile:
     ) -> Iterator[tuple[str, DumpRecord]]:
         has_begun = False
         for number, lines in _grouped(_lines(self.path), starts):
-            # What stands above the first URL is a header or a title.
-            has_begun = has_begun or any(":/" in line for line in lines)
+            # Lines above the first record are a title, and are not reported as bad records.
+            has_begun = has_begun or any(map(_NOT_A_TITLE.search, lines))
             place = f"{self.path}:{number}"
             try:
                 for fields in read(lines, place):
@@ -117,8 +120,10 @@ class DumpFile:
 
         def starts(line: str, record: list[str]) -> object:
             is_after_end = len(record) > len(_TEXT_LABELS) + 1 and not record[-1].strip()
-            is_metadata = line.startswith((" ", "\t"))
-            return "Version: " in line or (is_after_end and not is_metadata and "://" in line)
+            # Metadata can hold `Version: ` too, as in `apiVersion: 2`.
+            if line.startswith("Metadata:") or _METADATA_LINE.match(line):
+                return False
+            return "Version: " in line or (is_after_end and _UNINDENTED_URL.match(line))
 
         return self._each(starts, read)
 
@@ -175,7 +180,7 @@ def _lines(path: Path) -> Lines:
 def _grouped(
     lines: Lines, starts: Callable[[str, list[str]], object]
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each record's first line number and lines, without the blank ones round it."""
+    """Each record's first line number and lines, without the blank ones around it."""
     first = 0
     record: list[str] = []
     for number, line in lines:

@@ -123,15 +123,13 @@ def _require_known_tables(sql: Sql, nodes: list[Node]) -> None:
     ctes = (cte["key"] for node in nodes if "cte_map" in node for cte in node["cte_map"]["map"])
     known = {*VIEWS, *map(str.lower, ctes)}
     for node in nodes:
-        if node.get("type") == "BASE_TABLE" and not node["schema_name"]:
-            name = node["table_name"]
+        if node.get("type") == "BASE_TABLE" and node["table_name"].lower() not in known:
+            names = (node[key] for key in ("catalog_name", "schema_name", "table_name"))
             try:
-                if name.lower() not in known:
-                    sql.connection.execute(f"DESCRIBE {identifier(name)}")
-            except duckdb.CatalogException:
-                raise InputError(
-                    f"Table with name {name} does not exist! The views are {', '.join(VIEWS)}"
-                ) from None
+                sql.connection.execute(f"DESCRIBE {'.'.join(map(identifier, filter(None, names)))}")
+            except duckdb.CatalogException as error:
+                cause = str(error).splitlines()[0]
+                raise InputError(f"{cause} The views are {', '.join(VIEWS)}") from None
 
 
 def identifier(name: str) -> str:
