@@ -16,8 +16,8 @@ log = logging.getLogger(__name__)
 
 MAX_LINE = 1 << 20
 _NOT_A_LIST = re.compile(r"[._#].*|~\$.*|.*(~|\.(bak|orig|old|sw[op]|tmp))|thumbs\.db|desktop\.ini")
-# Printable ASCII without quotes, commas and semicolons.
-_PLAIN_URL = re.compile(r"https?://[!#-+\--:<-~]++")
+# Printable ASCII without quotes and the separators `,;|`.
+_PLAIN_URL = re.compile(r"https?://[!#-+\--:<-{}~]++")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(file|mailto|https?):", re.IGNORECASE)
 _STARTS_WITH_HOST = re.compile(
     r"(//)?(localhost|\[[0-9a-f:.]+\]|[\w-]+(\.[\w-]+)+\.?|[\w-]+(?=:[0-9]))(:[0-9]+)?([/?#]|\Z)",

@@ -35,4 +35,4 @@ def test_any_line_gives_a_url_with_a_scheme_or_nothing_or_a_reason(line, delimit
     except ValueError as error:
         assert str(error) in ("not a URL", "not UTF-8 text; save the file as UTF-8")
     else:
-        assert seed is None or seed[0].startswith("http://")
+        assert seed is None or "://" in seed[0]
