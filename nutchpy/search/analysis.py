@@ -1,6 +1,6 @@
 """How text becomes terms. Pages and queries both come through here, whatever the back end.
 
-Terms are stored, so a change in what this module yields is a change of the index format.
+Terms are stored, so a change in what this module yields must raise `fields.LAYOUT`.
 """
 
 import re

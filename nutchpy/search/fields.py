@@ -10,13 +10,17 @@ from nutchpy.model.document import Document
 from nutchpy.model.urls import host_of
 from nutchpy.search.analysis import NO_STEMMER, STOP_WORDS, analyzer, stemmer_for
 
+# Raise this with any change to the fields or to the terms that `analyse` gives. An index with a
+# lower number still answers, as if the fields it lacks were empty, and its next writer rebuilds it.
+LAYOUT = 1
+
 # Searched by a plain word.
 TEXT_FIELDS = ("url", "anchor", "content", "title", "host")
 # Matched whole, and never scored.
 FILTER_FIELDS = ("site", "type", "lang", "date")
 STORED_ONLY = ("id", "boost", "tstamp", "cache", "lastModified", "contentLength", "binaryContent")
 
-# Fields of the index alone.
+# Fields that the index derives, and no document has.
 ID = "id"
 TITLE_NAME = "whole_title"  # the title and each part of it, as one term each
 LINK_NAME = "whole_anchor"  # each link text as one term

@@ -4,6 +4,7 @@ import heapq
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from nutchpy.model.urls import host_of
 from nutchpy.search import fields
 from nutchpy.search.analysis import analyzer, fold, stemmer_for, word_spans, words
 from nutchpy.search.backends.base import Address, Request
-from nutchpy.search.folder import IndexFolder, find_indexes, naming_damage
+from nutchpy.search.folder import IndexFolder, find_indexes, verify_on_error
 from nutchpy.search.query.plan import OneOf, Statistics
 from nutchpy.search.query.syntax import MAX_QUERY_LENGTH, Clause, Group, Query, parse_query
 from nutchpy.search.query.translate import Ranking, frequency, query_words, translate
@@ -76,13 +77,13 @@ Requests = dict[Shard, Request]
 class Searcher:
     """Searches a crawl's `index`, or else its shards. Any number of threads may share one."""
 
-    def __init__(self, folder: Path, settings: Settings | None = None) -> None:
+    def __init__(self, folder: str | Path, settings: Settings | None = None) -> None:
         settings = settings or Settings({})
-        self.folder = folder
+        self.folder = Path(folder)
         self._ranking = Ranking.of(settings)
         self._summary_size = settings[SUMMARY_CONTEXT], settings[SUMMARY_LENGTH]
         self._refreshing = threading.Lock()
-        self.shards = [Shard(index) for index in find_indexes(folder)]
+        self.shards = [Shard(index) for index in find_indexes(self.folder)]
 
     def refresh(self) -> bool:
         """Move on to the latest commit, if there is a newer one. Cheap when there is not."""
@@ -99,7 +100,7 @@ class Searcher:
 
     def document(self, url: str) -> Document | None:
         """A page's stored fields."""
-        with naming_damage(self.folder):
+        with self._verify_on_error():
             return next(filter(None, (shard.document(url) for shard in self.shards)), None)
 
     def terms(self, name: str) -> Counter[str]:
@@ -107,13 +108,13 @@ class Searcher:
 
         Deleted pages count until they are purged.
         """
-        with naming_damage(self.folder):
+        with self._verify_on_error():
             return sum((Counter(shard.reader.terms(name)) for shard in self.shards), Counter())
 
     def statistics(self, text: str) -> Statistics:
         """Give `search` the sum of these from several searchers, and their scores compare."""
         shards = self.shards
-        with naming_damage(self.folder):
+        with self._verify_on_error():
             return _statistics(shards, _parse(shards, text))
 
     def search(
@@ -137,7 +138,7 @@ class Searcher:
         `sort` names a stored field to order by, and `group_by` one to take the place of the site.
         """
         shards = self.shards
-        with naming_damage(self.folder):
+        with self._verify_on_error():
             query = _parse(shards, text, filters)
             requests = self._requests(shards, query, statistics)
             wanted = start + rows + 1
@@ -167,7 +168,7 @@ class Searcher:
 
     def summaries(self, text: str, urls: Iterable[str]) -> dict[str, list[Fragment]]:
         """For hits that were found without them. A page that has gone since is left out."""
-        with naming_damage(self.folder):
+        with self._verify_on_error():
             summarize = self._summarizer(_parse(self.shards, text))
             return {url: summarize(found) for url in urls if (found := self.document(url))}
 
@@ -176,11 +177,14 @@ class Searcher:
     ) -> Explanation | None:
         """None if the page is not in the index or does not match."""
         shards = self.shards
-        with naming_damage(self.folder):
+        with self._verify_on_error():
             for shard, request in self._requests(shards, _parse(shards, text), statistics).items():
                 if document := shard.document(url):
                     return explain(shard.reader, request, document)
         return None
+
+    def _verify_on_error(self) -> AbstractContextManager[None]:
+        return verify_on_error(*(shard.folder for shard in self.shards))
 
     def _requests(self, shards: list[Shard], query: Query, given: Statistics | None) -> Requests:
         statistics = given or _statistics(shards, query)

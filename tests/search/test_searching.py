@@ -255,7 +255,7 @@ def test_damage_is_named(library):
 
 def test_a_newer_format_is_refused_by_name(library):
     marker = library.put(PAGES).folder.path / "index.json"
-    marker.write_text(marker.read_text().replace('"layout": 1', '"layout": 7'))
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"layout": 7}))
     for attempt in (lambda: Searcher(library.folder.path), lambda: library.put({})):
         with pytest.raises(StorageError, match="format 7"):
             attempt()

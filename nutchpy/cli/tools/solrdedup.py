@@ -9,7 +9,7 @@ from nutchpy.cli.cycle._indexing import NO_COMMIT, exit_if_documents_failed
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.index.solrdedup import solrdedup
+from nutchpy.jobs.index.solr import solrdedup
 
 
 @nutch_command(step=True)

@@ -1,41 +1,50 @@
-"""What a destination must gain and lose, from comparing what it holds with the crawl.
+"""What a destination must gain and lose, found by comparing what it holds with the crawl."""
 
-The view `pages` has a crawldb row for each URL, and its document's `id`. The table `held` has
-the `id` and `version` of each document in the destination.
-"""
-
-import uuid
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
-
-import pyarrow as pa
 
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.screening import screen_urls
-from nutchpy.model.status import LIVE, Status
+from nutchpy.model.status import ENDINGS, LIVE, Status
 from nutchpy.storage import schemas
-from nutchpy.storage.crawldb import DATUM_COLUMNS, CrawlDb
+from nutchpy.storage.crawldb import DATUM_COLUMNS, CrawlDb, db_status_sql
 from nutchpy.storage.pages import HAS_COPY, INDEXABLE
+from nutchpy.storage.records import Staging
 from nutchpy.storage.segment import FETCH, PARSE, Segment, scan_part
 from nutchpy.storage.sql import Sql
-from nutchpy.storage.sqltext import listed, quote, scan
+from nutchpy.storage.sqltext import (
+    ALWAYS,
+    NEVER,
+    Condition,
+    Relation,
+    listed,
+    quote,
+    scan,
+    subquery,
+)
 
-_HELD = pa.schema({"id": pa.string(), "version": pa.int64()})
-_BATCH_ROWS = 100_000
-_MOVED = listed((Status.DB_REDIR_PERM, Status.DB_REDIR_TEMP))
-_REASON = f"""CASE WHEN status IN {_MOVED} THEN 'redirects'
-    WHEN status = {Status.DB_DUPLICATE} OR (({HAS_COPY}) AND duplicate_of IS NOT NULL)
+_MOVED = (Status.DB_REDIR_PERM, Status.DB_REDIR_TEMP)
+# Why a page does not belong in an index, as it is named in the counts.
+_REASON = f"""CASE WHEN status IN {listed(_MOVED)} THEN 'redirects'
+    WHEN status = {Status.DB_DUPLICATE} OR ({HAS_COPY} AND duplicate_of IS NOT NULL)
         THEN 'duplicates'
-    WHEN ({HAS_COPY}) AND noindex THEN 'robots_noindex'
-    WHEN ({HAS_COPY}) AND parse_error IS NOT NULL THEN 'parse_failed'
+    WHEN {HAS_COPY} AND noindex THEN 'robots_noindex'
+    WHEN {HAS_COPY} AND parse_error IS NOT NULL THEN 'parse_failed'
     ELSE 'gone' END"""
 
 
+@dataclass(slots=True)
+class Held:
+    """A document that a destination holds."""
+
+    url: str
+    version: int
+
+
 @dataclass(frozen=True)
-class Scope:
-    """How much of the difference one run is to make up."""
+class IndexScope:
+    """Which differences one run makes up."""
 
     # The names of the segments whose pages are added; None is the whole crawl.
     segments: Collection[str] | None = None
@@ -44,8 +53,16 @@ class Scope:
     resend: bool = False
 
 
-def view_pages(sql: Sql, crawldb: CrawlDb | None, segments: Sequence[Segment]) -> None:
-    """The crawldb, as it will be once those of the segments that it lacks are applied."""
+def stage_versions(sql: Sql, versions: Iterable[tuple[str, int]]) -> Relation:
+    """As rows of Held."""
+    staging = Staging(sql.scratch_path(), Held)
+    for url, version in versions:
+        staging.add(Held(url, version))
+    return staging.finish()
+
+
+def current_pages(sql: Sql, crawldb: CrawlDb | None, segments: Sequence[Segment]) -> Relation:
+    """The crawldb as it will be once the segments are applied, with each page's document `id`."""
     snapshot = crawldb.snapshot() if crawldb else None
     stored = snapshot.scan() if snapshot else scan([], schemas.DATUM)
     absorbed = snapshot.meta.absorbed if snapshot else {}
@@ -53,116 +70,114 @@ def view_pages(sql: Sql, crawldb: CrawlDb | None, segments: Sequence[Segment]) -
     pending = [s for s, state in states if absorbed.get(state.id, 0) < len(state.chunks)]
     rows = f"SELECT {DATUM_COLUMNS} FROM {stored}"
     if pending:
-        sql.keep(
-            "outcomes",
-            f"""SELECT o.* FROM ({" UNION ALL ".join(map(_outcomes, pending))}) o
-                LEFT JOIN {stored} db USING (url)
-                WHERE o.last_fetch_time > coalesce(db.last_fetch_time, -1)
-                   -- imported without its content, so even an old copy is worth having
-                   OR (db.status IN {listed(LIVE)} AND db.segment IS NULL
-                       AND o.status = {Status.DB_FETCHED})
-                QUALIFY row_number() OVER (PARTITION BY url ORDER BY o.last_fetch_time DESC) = 1""",
-        )
-        rows = f"{rows} ANTI JOIN outcomes USING (url) UNION ALL FROM outcomes"
-    sql.view("by_url", f"({rows})")
-    sql.view("pages", "(SELECT *, url AS id FROM by_url)")
-    purged = crawldb.purged.snapshot().files if crawldb and crawldb.purged.exists() else []
-    sql.view("purged", scan(purged, schemas.URL_ONLY))
+        newer = sql.store(f"""
+            SELECT o.* FROM ({" UNION ALL ".join(map(_outcomes, pending))}) o
+            LEFT JOIN {stored} db USING (url)
+            WHERE o.last_fetch_time > coalesce(db.last_fetch_time, -1)
+               -- imported without its content, so even an old copy is worth having
+               OR (db.status IN {listed(LIVE)} AND db.segment IS NULL
+                   AND o.status = {Status.DB_FETCHED})
+            QUALIFY row_number() OVER (PARTITION BY url ORDER BY o.last_fetch_time DESC) = 1""")
+        rows = f"{rows} ANTI JOIN {newer} USING (url) UNION ALL BY NAME FROM {newer}"
+    return subquery(f"SELECT *, url AS id FROM ({rows})")
 
 
 def _outcomes(segment: Segment) -> str:
-    """A row for each URL whose fetch settles whether it belongs in an index."""
+    """A crawldb row for each URL whose fetch settles whether it belongs in an index."""
     name = quote(segment.name)
+    # A meta refresh counts as a redirect.
+    status = f"if(p.refresh_to IS NULL, f.status, {Status.FETCH_REDIR_TEMP})"
     return f"""SELECT {DATUM_COLUMNS} FROM (
         SELECT f.* REPLACE (
-            CASE WHEN f.status = {Status.FETCH_GONE} THEN {Status.DB_GONE}
-                 WHEN f.status = {Status.FETCH_SUCCESS} AND p.refresh_to IS NULL
-                     THEN {Status.DB_FETCHED}
-                 ELSE {Status.DB_REDIR_TEMP} END::TINYINT AS status,
+            ({db_status_sql(status)})::TINYINT AS status,
             f.fetch_time AS copy_time, f.fetch_time AS last_fetch_time,
             {name} AS segment, {name} AS last_segment, p.signature AS signature,
             p.error AS parse_error, coalesce(p.noindex, false) AS noindex,
             NULL::VARCHAR AS duplicate_of)
         FROM {scan_part(FETCH, [segment])} f
         LEFT JOIN {scan_part(PARSE, [segment])} p USING (url, fetch_time)
-        WHERE f.status IN ({Status.FETCH_GONE}, {Status.FETCH_REDIR_PERM},
-                           {Status.FETCH_REDIR_TEMP})
+        WHERE f.status IN {listed(ENDINGS)}
            OR (f.status = {Status.FETCH_SUCCESS} AND NOT p.unchanged))"""
 
 
-def screen_pages(ctx: Context, sql: Sql, *, normalize: bool, filter: bool) -> int:
-    """Make ids of the normalized URLs, and leave out rejected ones. Returns how many those are."""
-    urls = f"SELECT url FROM by_url WHERE status <> {Status.DB_UNFETCHED}"
+def screen_pages(
+    ctx: Context, sql: Sql, pages: Relation, *, normalize: bool, filter: bool
+) -> tuple[Relation, int]:
+    """The admitted pages, with their normalized URLs as ids; and how many were rejected."""
+    tried = pages.where(Condition(f"status <> {Status.DB_UNFETCHED}"))
+    urls = subquery(f"SELECT url FROM {tried}")
     verdicts = screen_urls(ctx, sql, urls, "indexer", normalize=normalize, filter=filter)
-    sql.view(
-        "pages",
-        f"""(SELECT by_url.*, coalesce(v.new_url, url) AS id
-             FROM by_url LEFT JOIN {verdicts} v USING (url) WHERE v.reason IS NULL
-             QUALIFY row_number() OVER (
-                 PARTITION BY id ORDER BY ({INDEXABLE}) DESC, copy_time DESC, url) = 1)""",
-    )
-    return int(sql.value(f"SELECT count(reason) FROM {verdicts}"))
+    admitted = subquery(f"""
+        FROM (SELECT p.* REPLACE (coalesce(v.new_url, url) AS id)
+              FROM {pages} p LEFT JOIN {verdicts} v USING (url) WHERE v.reason IS NULL)
+        QUALIFY row_number() OVER (
+            PARTITION BY id ORDER BY {INDEXABLE} DESC, copy_time DESC, url) = 1""")
+    return admitted, int(sql.value(f"SELECT count(reason) FROM {verdicts}"))
 
 
-def stage_versions(sql: Sql, versions: Iterable[tuple[str, int]]) -> str:
-    """A FROM item of `id` and `version`."""
-    rows, paths = iter(versions), []
-    while batch := list(islice(rows, _BATCH_ROWS)):
-        paths.append(sql.scratch / f"{uuid.uuid4().hex}.parquet")
-        columns = dict(zip(_HELD.names, zip(*batch, strict=True), strict=True))
-        sql.connection.from_arrow(pa.table(columns, _HELD)).write_parquet(str(paths[-1]))
-    return scan(paths, _HELD)
-
-
-def additions(scope: Scope, seen: Collection[str]) -> str:
-    """A query for the crawldb rows to index. `seen` names segments that were indexed before."""
-    lacking = "(version IS NULL OR version < copy_time)"
-    condition = lacking
-    if scope.segments is not None:
-        names = listed(scope.segments)
-        again = f"segment IN {names} AND version = copy_time" if scope.resend else "false"
+def additions(
+    pages: Relation, held: Relation, scope: IndexScope, seen: Collection[str]
+) -> Relation:
+    """The pages to index. `seen` names the segments that were indexed before."""
+    wanted = Condition("version IS NULL OR version < copy_time")
+    if scope.segments:
+        named = _stored_in(scope.segments)
         # A page that an earlier run passed over, as a duplicate say, may belong there now.
-        confirmed = f"last_segment IN {names} AND retries = 0"
-        known = f"segment IN {names} OR ({confirmed}) OR segment IN {listed(seen)}"
-        condition = f"({lacking} AND ({known})) OR ({again})" if scope.segments else "false"
-    return f"""SELECT pages.* FROM pages LEFT JOIN held USING (id)
-               WHERE {INDEXABLE} AND ({condition})"""
+        confirmed = Condition(f"last_segment IN {listed(scope.segments)} AND retries = 0")
+        wanted &= named | confirmed | _stored_in(seen)
+        if scope.resend:
+            wanted |= named & Condition("version = copy_time")
+    elif scope.segments is not None:
+        wanted = NEVER
+    return subquery(
+        f"SELECT p.* FROM {pages} p LEFT JOIN {_by_id(held)} USING (id) WHERE {INDEXABLE & wanted}"
+    )
 
 
-def deletions(scope: Scope, blind: bool) -> str:
+def deletions(
+    pages: Relation, held: Relation, crawldb: CrawlDb | None, scope: IndexScope, is_remote: bool
+) -> str:
     """A query for the `id` and `reason` of each document to delete.
 
-    A `blind` destination may hold more than `held` says, so it is told of every page that the
-    run finds gone.
+    A remote destination may hold more than `held` says, so it is told of every page that the run
+    finds gone.
     """
+    held = _by_id(held)
     # A crawldb that is behind the index says nothing about the newer copy.
-    known = f"coalesce(last_fetch_time >= version, status <> {Status.DB_UNFETCHED})"
-    wanted = "true" if scope.delete_gone else f"{_REASON} = 'robots_noindex'"
+    known = Condition(f"coalesce(last_fetch_time >= version, status <> {Status.DB_UNFETCHED})")
+    wanted = ALWAYS if scope.delete_gone else Condition(f"{_REASON} = 'robots_noindex'")
     found = [
-        f"""SELECT id, {_REASON} AS reason FROM pages JOIN held USING (id)
-            WHERE NOT ({INDEXABLE}) AND {known} AND {wanted}"""
+        f"""SELECT id, {_REASON} AS reason FROM {pages} JOIN {held} USING (id)
+            WHERE {~INDEXABLE & known & wanted}"""
     ]
     if scope.delete_gone:
-        absent = "" if scope.segments is None else "WHERE id IN (SELECT url FROM purged)"
-        found.append(f"SELECT id, 'gone' FROM held ANTI JOIN pages USING (id) {absent}")
-    if scope.delete_gone and blind and scope.segments is not None:
-        recent = f"last_segment IN {listed(scope.segments)}" if scope.segments else "true"
-        dead = listed((Status.DB_GONE, Status.DB_DUPLICATE))
-        found.append(
-            f"""SELECT id, {_REASON} FROM pages ANTI JOIN held USING (id)
-                WHERE (status IN {dead} OR status IN {_MOVED}) AND {recent}"""
-        )
+        # Only a run over the whole crawl takes a URL that the crawldb never had for gone.
+        gone = ALWAYS if scope.segments is None else Condition(f"id IN {_purged(crawldb)}")
+        found.append(f"SELECT id, 'gone' FROM {held} ANTI JOIN {pages} USING (id) WHERE {gone}")
+    if scope.delete_gone and is_remote and scope.segments is not None:
+        dead = Condition(f"status IN {listed((Status.DB_GONE, Status.DB_DUPLICATE, *_MOVED))}")
+        if scope.segments:
+            dead &= Condition(f"last_segment IN {listed(scope.segments)}")
+        found.append(f"SELECT id, {_REASON} FROM {pages} ANTI JOIN {held} USING (id) WHERE {dead}")
     return " UNION ALL ".join(found)
 
 
-def count_skipped(sql: Sql, scope: Scope) -> Counter[str]:
+def count_skipped(sql: Sql, pages: Relation, scope: IndexScope) -> Counter[str]:
     """Why pages that are stored in the run's segments are not indexed."""
-    within = "true" if scope.segments is None else f"segment IN {listed(scope.segments)}"
-    return Counter(
-        dict(
-            sql.all(
-                f"""SELECT 'skipped_' || {_REASON} || '_total', count(*) FROM pages
-                    WHERE {HAS_COPY} AND NOT ({INDEXABLE}) AND {within} GROUP BY 1"""
-            )
-        )
-    )
+    within = ALWAYS if scope.segments is None else _stored_in(scope.segments)
+    skipped = pages.where(HAS_COPY & ~INDEXABLE & within)
+    query = f"SELECT 'skipped_' || {_REASON} || '_total', count(*) FROM {skipped} GROUP BY 1"
+    return Counter(dict(sql.all(query)))
+
+
+def _by_id(held: Relation) -> Relation:
+    return subquery(f"SELECT url AS id, version FROM {held}")
+
+
+def _stored_in(names: Collection[str]) -> Condition:
+    return Condition(f"segment IN {listed(names)}")
+
+
+def _purged(crawldb: CrawlDb | None) -> Relation:
+    files = crawldb.purged.snapshot().files if crawldb and crawldb.purged.exists() else []
+    return scan(files, schemas.URL_ONLY)

@@ -1,12 +1,13 @@
 """Turning stored pages into documents, in tasks that any worker can run."""
 
 import base64
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from nutchpy.jobs.context import Context
 from nutchpy.model.content import Parse
 from nutchpy.model.document import Document, IndexSource
 from nutchpy.plugins.indexfilters.chain import DocumentMaker
@@ -19,7 +20,7 @@ from nutchpy.storage.segment import TEXT
 from nutchpy.storage.sql import Sql
 from nutchpy.storage.sqltext import host_sql, scan
 
-# Less compressed text than this is indexed sooner than a worker starts.
+# With less compressed text than this, starting a worker takes longer than the work.
 _WORTH_A_WORKER = 250_000
 # What a page costs beyond its text, in the same unit.
 _PAGE_BYTES = 200
@@ -27,7 +28,10 @@ _PAGE_BYTES = 200
 
 @dataclass
 class Tally:
-    counts: Counter[str] = field(default_factory=Counter)
+    """What came of one task's pages."""
+
+    made: int = 0  # from a segment
+    copied: int = 0  # from an index
     # Pages that a filter keeps out, which must also go if they are there from before.
     dropped: list[str] = field(default_factory=list)
     failures: list[tuple[str, str]] = field(default_factory=list)
@@ -49,8 +53,7 @@ class PageTask:
         inlinks: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for path in self.link_files:
             for link in read_records(path, schemas.Inlink):
-                url, from_url, anchor = link.url, link.from_url, link.anchor
-                inlinks[url].append((from_url, anchor))
+                inlinks[link.url].append((link.from_url, link.anchor))
         read = (batch.read(bool(self.binary), maker.needs_links) for batch in self.batches)
         for page in chain.from_iterable(read):
             links = sorted(inlinks.pop(page.datum.url, []))
@@ -67,7 +70,7 @@ class PageTask:
                 body = page.content.body
                 body = base64.b64encode(body) if self.binary == "base64" else body
                 document.add("binaryContent", body.decode(errors="replace"))
-            tally.counts["indexed_total"] += 1
+            tally.made += 1
             yield document
 
 
@@ -85,7 +88,24 @@ def index_source(page: Page, inlinks: list[tuple[str, str]], with_outlinks: bool
     return IndexSource(page.datum, parse, data.headers, data.content_length, inlinks)
 
 
-def share_out(batches: Sequence[PageBatch], slots: int, most: int) -> list[list[PageBatch]]:
+def page_tasks(
+    ctx: Context,
+    sql: Sql,
+    batches: Sequence[PageBatch],
+    linkdb: LinkDb | None,
+    task_bytes: int,
+    binary: str = "",
+) -> list[PageTask]:
+    """Share the batches out among tasks, which last as long as the session."""
+    maker = ctx.plugins.shared(DocumentMaker)  # this reads the rule files, so workers get them
+    groups = _balanced_groups(batches, ctx.engine.slots, task_bytes)
+    links = _scatter_inlinks(sql, groups, linkdb, maker.needs_links) if linkdb and groups else {}
+    return [
+        PageTask(ctx.plugins, group, binary, links.get(n, ())) for n, group in enumerate(groups)
+    ]
+
+
+def _balanced_groups(batches: Sequence[PageBatch], slots: int, most: int) -> list[list[PageBatch]]:
     """Groups of about equal work and at most about `most` bytes, a whole number for each slot."""
 
     def size(batch: PageBatch) -> float:
@@ -104,18 +124,17 @@ def share_out(batches: Sequence[PageBatch], slots: int, most: int) -> list[list[
     return list(filter(None, groups))
 
 
-def with_inlinks(sql: Sql, tasks: list[PageTask], linkdb: LinkDb) -> list[PageTask]:
-    """Write each task's inlinks to files of its own, so that no process holds them all."""
-    if not tasks:
-        return tasks
-    files = [(n, f) for n, task in enumerate(tasks) for b in task.batches for f in b.datum_files]
+def _scatter_inlinks(
+    sql: Sql, groups: list[list[PageBatch]], linkdb: LinkDb, every_link: bool
+) -> dict[int, list[Path]]:
+    """Write each group's inlinks to files of its own, so that no process holds them all."""
+    files = [(n, path) for n, group in enumerate(groups) for b in group for path in b.datum_files]
     numbers = [number for number, _ in files]
     owners = f"""(SELECT url, ({numbers})[file_index::INTEGER + 1] AS _task
                   FROM {scan((path for _, path in files), numbered=True)})"""
     links = f"{linkdb.snapshot().scan()} JOIN {owners} USING (url)"
     query = f"SELECT url, from_url, anchor, _task FROM {links}"
-    if not tasks[0].plugins.shared(DocumentMaker).needs_links:
+    if not every_link:
         query = f"""SELECT url, min(from_url) AS from_url, anchor, _task FROM {links}
                     GROUP BY url, anchor, _task, {host_sql("from_url")}"""
-    written = sql.scatter(query, "_task")
-    return [replace(task, link_files=written.get(n, ())) for n, task in enumerate(tasks)]
+    return sql.scatter(query, "_task")

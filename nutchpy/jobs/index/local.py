@@ -1,20 +1,29 @@
 """Writing the local index: from stored pages, and from the documents of an index."""
 
+import logging
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
+
+from more_itertools import chunked
 
 from nutchpy.engine.batches import map_batches
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.index.documents import PageTask, Tally
+from nutchpy.jobs.index.documents import Tally
 from nutchpy.model.document import Document
 from nutchpy.plugins.writers.local import LocalWriter
 from nutchpy.search.backends.base import COPY_BATCH
-from nutchpy.search.folder import TANTIVY, IndexFolder, Writing, backend, naming_damage
+from nutchpy.search.folder import TANTIVY, IndexFolder, LockedIndex, backend, verify_on_error
+
+log = logging.getLogger(__name__)
+
+
+class DocumentTask(Protocol):
+    def documents(self, tally: Tally) -> Iterator[Document]: ...
 
 
 @dataclass(frozen=True)
@@ -26,28 +35,23 @@ class CopyTask:
 
     def documents(self, tally: Tally) -> Iterator[Document]:
         reader = self.source.reader()
-        with naming_damage(self.source.path):
+        with verify_on_error(self.source):
             # In stored order, neighbours share a compressed block.
             for address in sorted(filter(None, map(reader.find, self.urls))):
+                tally.copied += 1
                 yield reader.document(address)
 
 
 def copy_tasks(source: IndexFolder, urls: Iterable[str]) -> Iterator[CopyTask]:
-    rest = iter(urls)
-    while batch := list(islice(rest, COPY_BATCH)):
-        yield CopyTask(IndexFolder(source.path.absolute()), batch)
+    source = IndexFolder(source.path.absolute())
+    return (CopyTask(source, batch) for batch in chunked(urls, COPY_BATCH))
 
 
-@dataclass(frozen=True)
-class _Build:
-    kind: str
-    work: Path
-
-    def __call__(self, task: PageTask | CopyTask) -> tuple[list[Any], Tally]:
-        tally = Tally()
-        # A folder for each attempt, since a cluster may run a task twice.
-        scratch = Path(tempfile.mkdtemp(dir=self.work))
-        return backend(self.kind).build(scratch, task.documents(tally)), tally
+def versions_in(folder: IndexFolder) -> Iterator[tuple[str, int]]:
+    """The id and version of each document; none if there is no index yet."""
+    if folder.exists():
+        with verify_on_error(folder):
+            yield from folder.reader().versions()
 
 
 def chosen_backend(ctx: Context) -> str | None:
@@ -58,38 +62,82 @@ def chosen_backend(ctx: Context) -> str | None:
 
 
 @contextmanager
-def open_index(ctx: Context, path: Path, kind: str | None = None) -> Iterator[Writing]:
-    """Lock an index, converting it first if another back end is chosen, and tidy it after."""
+def open_index(
+    ctx: Context,
+    path: Path,
+    kind: str | None = None,
+    rebuild: Callable[[LockedIndex], None] | None = None,
+) -> Iterator[LockedIndex]:
+    """Lock an index, bring it to today's layout and the chosen back end, and compact it after.
+
+    A caller that has the crawl gives `rebuild`, which makes an outdated index from the segments.
+    """
     folder = IndexFolder(path)
-    with folder.writing(chosen_backend(ctx) or kind) as writing:
-        if folder.exists() and writing.is_new:
-            urls = (url for url, _ in folder.reader().versions())
-            write(ctx, writing, copy_tasks(folder, urls))
-        yield writing
-        if writing.is_new:
-            writing.commit(())
-        elif urls_to_move := folder.reader().untidy():
-            write(ctx, writing, copy_tasks(folder, urls_to_move))
+    with folder.writing(chosen_backend(ctx) or kind) as index:
+        if rebuild and folder.exists() and folder.marker().is_outdated:
+            rebuild(index)
+        elif index.needs_rewrite:
+            _rewrite_from_stored_fields(ctx, index)
+        yield index
+        if not folder.exists():
+            index.commit(())
+            return
+        with verify_on_error(folder):
+            ids = folder.reader().ids_to_compact()
+        if ids:
+            write(ctx, index, copy_tasks(folder, ids))
+
+
+def _rewrite_from_stored_fields(ctx: Context, index: LockedIndex) -> None:
+    folder = index.folder
+    if is_outdated := folder.marker().is_outdated:
+        log.warning(
+            "%s: made by an older nutchpy; rebuilding it from its own stored fields. The next "
+            "`crawl`, or `index` with a crawldb, rebuilds it from the segments",
+            folder.path,
+        )
+    tasks = copy_tasks(folder, (url for url, _ in versions_in(folder)))
+    index.replace(build(ctx, index, tasks, []), stale_fields=is_outdated)
 
 
 def write(
     ctx: Context,
-    writing: Writing,
-    tasks: Iterable[PageTask | CopyTask],
+    index: LockedIndex,
+    tasks: Iterable[DocumentTask],
     deleted: Iterable[str] = (),
     total: int = 0,
 ) -> Sequence[Tally]:
     """Build in parallel and commit once. `total` is the number of pages, to show progress."""
     tallies: list[Tally] = []
-
-    def built() -> Iterator[Any]:
-        done = 0
-        for shards, tally in map_batches(ctx.engine, _Build(writing.kind, writing.work), tasks):
-            tallies.append(tally)
-            done += tally.counts["indexed_total"]
-            ctx.progress("index", done, total)
-            yield from shards
-        ctx.progress("index", total, total)
-
-    writing.commit(built(), chain(deleted, (url for tally in tallies for url in tally.dropped)))
+    dropped = (url for tally in tallies for url in tally.dropped)
+    index.commit(build(ctx, index, tasks, tallies, total), chain(deleted, dropped))
     return tallies
+
+
+def build(
+    ctx: Context,
+    index: LockedIndex,
+    tasks: Iterable[DocumentTask],
+    tallies: list[Tally],
+    total: int = 0,
+) -> Iterator[Any]:
+    """What a commit takes. Each task's tally is added to `tallies` as it ends."""
+    done = 0
+    for built, tally in map_batches(ctx.engine, _Build(index.kind, index.work), tasks):
+        tallies.append(tally)
+        done += tally.made + tally.copied
+        ctx.progress("index", min(done, total), total)
+        yield from built
+    ctx.progress("index", total, total)
+
+
+@dataclass(frozen=True)
+class _Build:
+    kind: str
+    work: Path
+
+    def __call__(self, task: DocumentTask) -> tuple[list[Any], Tally]:
+        tally = Tally()
+        # A folder for each attempt, since a cluster may run a task twice.
+        scratch = Path(tempfile.mkdtemp(dir=self.work))
+        return backend(self.kind).build(scratch, task.documents(tally)), tally

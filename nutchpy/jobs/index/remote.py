@@ -3,27 +3,23 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
-import pyarrow as pa
+from more_itertools import chunked
 
 from nutchpy.engine.batches import map_batches
 from nutchpy.errors import ConfigError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.index.changes import stage_versions
+from nutchpy.jobs.index.changes import Held, stage_versions
 from nutchpy.jobs.index.documents import PageTask, Tally
 from nutchpy.model.document import Document, IndexWriter
 from nutchpy.plugins.writers.configured import ConfiguredWriters
 from nutchpy.plugins.writers.local import LocalWriter
+from nutchpy.storage.schemas import schema_of
 from nutchpy.storage.spooling import spool, unspool
 from nutchpy.storage.table import Table, Transaction
 
-T = TypeVar("T")
-
 TASK_BYTES = 1 << 20
-_LEDGER = pa.schema({"url": pa.string(), "version": pa.int64()})
 _DELETED = -1
 
 
@@ -55,7 +51,7 @@ def destinations(ctx: Context, params: Mapping[str, str]) -> list[Destination]:
 def ledger(crawl: Path, plugin_id: str, destination: str) -> Table:
     """A writer cannot list what it holds, so the crawl remembers for it."""
     name = f"{plugin_id}-{hashlib.sha256(destination.encode()).hexdigest()[:12]}"
-    return Table(crawl.absolute() / "sent" / name, "ledger of sent documents", _LEDGER)
+    return Table(crawl.absolute() / "sent" / name, "ledger of sent documents", schema_of(Held))
 
 
 @dataclass(frozen=True)
@@ -75,7 +71,7 @@ def send(
     deleted: Iterable[str],
 ) -> list[Tally]:
     """Write and delete, and note in the ledger all that the writer took."""
-    sql, refused = update.sql, Tally()
+    sql, refused, batch_size = update.sql, Tally(), max(1, writer.batch_size)
     tallies = [refused]
 
     def documents() -> Iterator[Document]:
@@ -84,28 +80,25 @@ def send(
             yield from unspool(path)
 
     def delete(ids: Iterable[str]) -> Iterator[tuple[str, int]]:
-        for batch in batches(ids, writer.batch_size):
+        for batch in chunked(ids, batch_size):
             failed = {refusal.id: refusal.reason for refusal in writer.delete(batch)}
             refused.failures += failed.items()
             yield from ((url, _DELETED) for url in batch if url not in failed)
 
     def taken() -> Iterator[tuple[str, int]]:
         yield from delete(deleted)
-        for batch in batches(documents(), writer.batch_size):
+        for batch in chunked(documents(), batch_size):
             failed = {refusal.id: refusal.reason for refusal in writer.write(batch)}
             refused.failures += failed.items()
-            refused.counts["indexed_total"] -= len(failed)
+            refused.made -= len(failed)
             yield from ((item.id, item.version) for item in batch if item.id not in failed)
         yield from delete(url for tally in tallies for url in tally.dropped)
 
-    update.merge(
-        f"SELECT id AS url, version FROM {stage_versions(sql, taken())}",
-        f"""FROM old ANTI JOIN changes USING (url)
-            UNION ALL BY NAME FROM changes WHERE version <> {_DELETED}""",
+    update.rewrite(
+        lambda old, new: (
+            f"""FROM {old} ANTI JOIN {new} USING (url)
+                UNION ALL BY NAME FROM {new} WHERE version <> {_DELETED}"""
+        ),
+        stage_versions(sql, taken()),
     )
     return tallies
-
-
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, max(1, size))), [])

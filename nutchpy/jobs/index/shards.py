@@ -1,20 +1,22 @@
 """Nutch 1.2's steps on index shards: joining them, and deleting their duplicates."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-
 from nutchpy.config.options.index import KEEP_HIGHEST_SCORE
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.index.changes import stage_versions
-from nutchpy.jobs.index.local import copy_tasks, open_index, write
-from nutchpy.search.folder import IndexFolder, naming_damage, shards
+from nutchpy.jobs.index.local import copy_tasks, open_index, versions_in, write
+from nutchpy.search.folder import IndexFolder, shards, verify_on_error
 from nutchpy.storage.records import Staging
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sqltext import Relation
+
+log = logging.getLogger(__name__)
 
 
 def is_indexes(path: Path) -> bool:
@@ -28,74 +30,66 @@ def merge(ctx: Context, output: Path, folders: Sequence[Path]) -> Counter[str]:
     target = IndexFolder(output)
     kind = None if target.exists() else sources[0].kind()
     with (
-        open_index(ctx, output, kind) as writing,
-        open_sql(sql_budget(ctx.settings, 2), writing.work) as sql,
+        open_index(ctx, output, kind) as index,
+        open_sql(sql_budget(ctx.settings, 2), index.work) as sql,
     ):
         # The output comes last, so that a shard's copy of the same age replaces its own.
-        every = sources if writing.is_new else [*sources, target]
+        every = [*sources, target]
         listings = " UNION ALL ".join(
-            f"SELECT id, version, {number} AS source FROM {_versions(sql, folder)}"
+            f"SELECT *, {number} AS source FROM {stage_versions(sql, versions_in(folder))}"
             for number, folder in enumerate(every)
         )
-        merged = sql.keep(
-            "newest",
-            f"""FROM ({listings}) QUALIFY source < {len(sources)}
-                AND row_number() OVER (PARTITION BY id ORDER BY version DESC, source) = 1""",
-        )
+        newest = sql.store(f"""
+            FROM ({listings}) QUALIFY source < {len(sources)}
+            AND row_number() OVER (PARTITION BY url ORDER BY version DESC, source) = 1""")
+        if outdated := [source.path for source in sources if source.marker().is_outdated]:
+            log.warning(
+                "%s: made by an older nutchpy. Its pages get today's terms now, and any new fields "
+                "from the next `crawl`, or `index` with a crawldb",
+                ", ".join(map(str, outdated)),
+            )
+            index.note_stale_fields()
         tasks = (
             task
             for number, source in enumerate(sources)
-            for task in copy_tasks(source, _ids(sql, "newest", number))
+            for task in copy_tasks(source, _urls(sql, newest, number))
         )
-        write(ctx, writing, tasks)
-    return Counter(shards=len(sources), merged=merged)
+        write(ctx, index, tasks)
+    return Counter(shards=len(sources), merged=newest.rows)
 
 
 @dataclass(slots=True)
 class _Entry:
-    id: str
+    url: str
     version: int
     boost: float
     digest: str
     source: int
 
 
-_ENTRY = pa.schema(
-    {
-        "id": pa.string(),
-        "version": pa.int64(),
-        "boost": pa.float64(),
-        "digest": pa.string(),
-        "source": pa.int32(),
-    }
-)
-
-
 def dedup_indexes(ctx: Context, folders: Sequence[Path]) -> Counter[str]:
     """Keep the newest document for each URL, and then the best for each digest."""
     sources = _sources(folders)
-    best = "boost DESC, length(id)" if ctx.settings[KEEP_HIGHEST_SCORE] else "length(id)"
+    best = "boost DESC, length(url)" if ctx.settings[KEEP_HIGHEST_SCORE] else "length(url)"
     with open_sql(sql_budget(ctx.settings)) as sql:
-        entries = Staging(sql.scratch / "entries", _ENTRY)
+        staging = Staging(sql.scratch_path(), _Entry)
         for number, source in enumerate(sources):
             reader = source.reader()
-            with naming_damage(source.path):
+            with verify_on_error(source):
                 for address in filter(None, (reader.find(url) for url, _ in reader.versions())):
                     item = reader.document(address)
                     digest = item.first("digest") or item.id
-                    entries.add(_Entry(item.id, item.version, item.boost, digest, number))
-        sql.view("entries", entries.finish())
-        deleted = sql.keep(
-            "doomed",
-            f"""SELECT id, source FROM entries EXCEPT SELECT id, source FROM (
-                    FROM entries
-                    QUALIFY row_number() OVER (PARTITION BY id ORDER BY version DESC, source) = 1)
-                QUALIFY row_number() OVER (PARTITION BY digest ORDER BY {best}, id) = 1""",
-        )
-        for (number,) in sql.all("SELECT DISTINCT source FROM doomed"):
-            with open_index(ctx, sources[number].path) as writing:
-                writing.commit((), _ids(sql, "doomed", number))
-    return Counter(duplicates=deleted)
+                    staging.add(_Entry(item.id, item.version, item.boost, digest, number))
+        entries = staging.finish()
+        losers = sql.store(f"""
+            SELECT url, source FROM {entries} EXCEPT SELECT url, source FROM (
+                FROM {entries}
+                QUALIFY row_number() OVER (PARTITION BY url ORDER BY version DESC, source) = 1)
+            QUALIFY row_number() OVER (PARTITION BY digest ORDER BY {best}, url) = 1""")
+        for (number,) in sql.all(f"SELECT DISTINCT source FROM {losers}"):
+            with open_index(ctx, sources[number].path) as index:
+                index.commit((), _urls(sql, losers, number))
+    return Counter(duplicates=losers.rows)
 
 
 def _sources(folders: Sequence[Path]) -> list[IndexFolder]:
@@ -106,16 +100,10 @@ def _sources(folders: Sequence[Path]) -> list[IndexFolder]:
             raise InputError(f"{folder}: {cause}")
         found += shards(folder.resolve()) or [IndexFolder(folder.resolve())]
     for source in found:
-        source.kind()
+        source.require()
     return list(dict.fromkeys(found))
 
 
-def _versions(sql: Sql, folder: IndexFolder) -> str:
-    with naming_damage(folder.path):
-        return stage_versions(sql, folder.reader().versions())
-
-
-def _ids(sql: Sql, table: str, source: int) -> Iterator[str]:
-    return (
-        url for (url,) in sql.rows(f"SELECT id FROM {table} WHERE source = {source} ORDER BY 1")
-    )
+def _urls(sql: Sql, rows: Relation, source: int) -> Iterator[str]:
+    query = f"SELECT url FROM {rows} WHERE source = {source} ORDER BY url"
+    return (url for (url,) in sql.rows(query))

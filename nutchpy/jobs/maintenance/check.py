@@ -13,7 +13,7 @@ from pathlib import Path
 from nutchpy.errors import InputError, MissingExtraError, NutchError, StorageError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.view import commit_stamps, require_crawl
-from nutchpy.search.folder import IndexFolder, Writing, backend, shards
+from nutchpy.search.folder import IndexFolder, backend, shards
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.files import FORMAT, MANIFEST, read_manifest
 from nutchpy.storage.hostdelays import read_delays
@@ -257,7 +257,7 @@ def _index_faults(index: IndexFolder) -> list[str]:
         return [] if is_unfinished else [f"{index.path / 'index.json'}: missing"]
     backend(index.kind())  # raises if its library is not installed
     try:
-        Writing(index, index.kind()).seen_segments()
+        index.seen_segments()
     except (KeyError, TypeError):
         return [f"{index.path}: its list of segments is damaged"]
     return list(map(_without_advice, index.damage()))

@@ -8,7 +8,7 @@ from nutchpy.jobs.nutch2.ids import batch_id
 from nutchpy.jobs.reports.sql.views import StoredCrawl, scan_with_segment
 from nutchpy.model.layouts import GENERATE_TIME
 from nutchpy.model.status import LIVE, ProtocolStatus, Status
-from nutchpy.search.folder import WHOOSH, IndexFolder, Writing
+from nutchpy.search.folder import IndexFolder
 from nutchpy.storage.crawldb import db_status_sql
 from nutchpy.storage.pages import INDEXABLE
 from nutchpy.storage.segment import CONTENT, DATA, FETCH, GENERATE, PARSE, TEXT
@@ -122,7 +122,7 @@ def _located(stored: StoredCrawl) -> Relation:
 def _records(stored: StoredCrawl) -> Relation:
     """One row for each URL, without what is bulky. `f` is its fetch that waits for updatedb."""
     parts, pending = stored.parts, listed(segment.name for segment in stored.pending)
-    indexed = listed(Writing(IndexFolder(stored.folder.index), WHOOSH).seen_segments())
+    indexed = listed(IndexFolder(stored.folder.index).seen_segments())
     ids = ", ".join(f"{quote(s.name)}: {quote(batch_id(s))}" for s in stored.segments)
 
     def batch(segment: str) -> str:

@@ -10,10 +10,12 @@ from nutchpy.search.query.plan import OneOf, Plan
 
 # Names a document within one reader.
 Address = tuple[int, int]
-# When more than this share of the stored documents is deleted, the rest are written afresh.
+# When more than this share of the stored documents is deleted, the rest are copied to purge them.
 MAX_DELETED_SHARE = 0.25
-# How many documents one task writes afresh.
+# How many documents one task copies.
 COPY_BATCH = 8000
+# Where a back end prepares files that readers must not see yet, within the index's folder.
+STAGING = ".staging"
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,10 @@ class Request:
 
 
 class Reader(Protocol):
-    """One commit of an index. Safe to use from several threads."""
+    """One commit of an index. Safe to use from several threads.
+
+    A field that the index lacks, as an older one may, has no terms.
+    """
 
     count: int
     # With the deleted documents that `frequency` and `lengths` still count.
@@ -51,11 +56,11 @@ class Reader(Protocol):
 
     def lengths(self) -> dict[str, int]: ...
 
-    def untidy(self) -> list[str]:
+    def ids_to_compact(self) -> list[str]:
         """The ids of documents to write again so that the index stays small and quick."""
 
     def verify(self) -> None:
-        """Read all the postings; raises whatever the library raises for damage."""
+        """Check all that a search may read. Damage raises an error of any type."""
 
 
 class Backend(Protocol):
@@ -75,8 +80,11 @@ class Backend(Protocol):
     def commit(self, folder: Path, built: Iterable[Any], deleted: Iterable[str]) -> None:
         """In one atomic step, add what was built in place of the same ids, and delete.
 
-        `deleted` is read after `built`. Creates the index if there is none. Needs the lock.
+        `deleted` is read after `built`. Needs the lock.
         """
+
+    def replace(self, folder: Path, built: Iterable[Any]) -> None:
+        """In one atomic step, make what was built the whole index, with today's fields."""
 
     def owns(self, file_name: str) -> bool: ...
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nutchpy.errors import NutchError
-from nutchpy.jobs.index.solrdedup import solrdedup
+from nutchpy.jobs.index.solr import solrdedup
 from nutchpy.plugins.writers.server import Item, ServerError, send_all
 from tests.plugins.writers.support import (
     CSV,

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -13,6 +14,7 @@ from nutchpy.engine.base import usable_cores
 from nutchpy.errors import StorageError
 from nutchpy.model.document import Document
 from nutchpy.model.urls import host_of
+from nutchpy.search.backends.base import STAGING
 from nutchpy.search.backends.tantivy.reader import (
     RECORD,
     SITE_KEY,
@@ -20,8 +22,10 @@ from nutchpy.search.backends.tantivy.reader import (
     VERSION,
     WEIGHT,
     TantivyReader,
+    segment_files,
 )
 from nutchpy.search.fields import ID, KEYWORD_FIELDS, PHRASE_FIELDS, analyse, link_factor, short_key
+from nutchpy.storage.files import sync
 from nutchpy.storage.spooling import spool, unspool
 
 TASK_BYTES = 1 << 20
@@ -36,7 +40,11 @@ def stamp(folder: Path) -> object:
 
 
 def open_reader(folder: Path) -> TantivyReader:
-    return TantivyReader(folder)
+    # Tantivy reads the schema and the list of segments apart, and `replace` changes both.
+    while True:
+        before, reader = stamp(folder), TantivyReader(folder)
+        if stamp(folder) == before:
+            return reader
 
 
 def owns(file_name: str) -> bool:
@@ -72,13 +80,23 @@ def commit(folder: Path, built: Iterable[Any], deleted: Iterable[str]) -> None:
     sweep(folder)
 
 
+def replace(folder: Path, built: Iterable[Any]) -> None:
+    """An index's schema is fixed, so a new one is made aside. Moving `meta.json` commits it."""
+    staging = folder / STAGING
+    staging.mkdir()
+    commit(staging, built, ())
+    for path in list(staging.glob("?" * 32 + ".*")):
+        path.rename(folder / path.name)
+    for name in ("meta.json", ".managed.json"):
+        sync(folder)
+        (staging / name).replace(folder / name)
+    sync(folder)
+    sweep(folder)
+
+
 def sweep(folder: Path) -> None:
-    used = set()
-    for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
-        name = segment["segment_id"].replace("-", "")
-        used |= {f"{name}.{kind}" for kind in ("idx", "pos", "term", "store", "fast", "fieldnorm")}
-        if segment["deletes"]:
-            used.add(f"{name}.{segment['deletes']['opstamp']}.del")
+    shutil.rmtree(folder / STAGING, ignore_errors=True)
+    used = set(segment_files(json.loads((folder / "meta.json").read_bytes())))
     # A killed writer's `.del` file would stop the next, which reuses its number.
     for path in folder.iterdir():
         if re.match(r"[0-9a-f]{32}\.|\.tmp", path.name) and path.name not in used:

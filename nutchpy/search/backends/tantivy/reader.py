@@ -1,25 +1,32 @@
 """Reads a Tantivy index, and turns plans into its queries."""
 
 import json
+import zlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from typing import Any
 
 from tantivy import DocAddress, Index, Occur, Query
 
 from nutchpy.model.document import Document
 from nutchpy.search.backends.base import MAX_DELETED_SHARE, Address, Request
-from nutchpy.search.fields import ID, KEYWORD_FIELDS, PHRASE_FIELDS, PRESENT
+from nutchpy.search.fields import ID, PRESENT
 from nutchpy.search.query.plan import All, Best, OneOf, Plan, Terms, idf
 
 # VERSION holds the id and the version as one term. RECORD is JSON of all but the page's TEXT.
 VERSION, WEIGHT, SITE_KEY, RECORD, TEXT = "id_version", "weight", "site_key", "record", "text"
+_FILE_KINDS = ("idx", "pos", "term", "store", "fast", "fieldnorm")
 
 
 class TantivyReader:
     def __init__(self, folder: Path) -> None:
         index = Index.open(str(folder))
         index.config_reader("manual")
+        self._folder = folder
+        self._meta = json.loads((folder / "meta.json").read_bytes())
+        self._fields = {field["name"] for field in self._meta["schema"]}
         self._schema = index.schema
         self._searcher = index.searcher()
         self._frequency = lru_cache(maxsize=4096)(self._searcher.doc_freq)
@@ -37,6 +44,8 @@ class TantivyReader:
 
     def _query(self, plan: Plan) -> Query:
         match plan:
+            case Terms(name) | OneOf(name) if name not in self._fields:
+                return Query.empty_query()
             case Terms():
                 return self._terms(plan)
             case OneOf(name, (term,), weight):
@@ -87,20 +96,38 @@ class TantivyReader:
             yield url, int(version)
 
     def frequency(self, name: str, term: str) -> int:
-        return self._frequency(name, term)
+        return self._frequency(name, term) if name in self._fields else 0
 
     def terms(self, name: str, prefix: str = "") -> dict[str, int]:
-        return dict(self._searcher.terms_with_prefix(name, prefix))
+        return dict(self._searcher.terms_with_prefix(name, prefix)) if name in self._fields else {}
 
     def lengths(self) -> dict[str, int]:
         return {}
 
-    def untidy(self) -> list[str]:
+    def ids_to_compact(self) -> list[str]:
         # Tantivy merges small segments by itself, but not for the sake of deleted documents.
         if self.count_all - self.count > MAX_DELETED_SHARE * self.count_all:
             return [url for url, _ in self.versions()]
         return []
 
     def verify(self) -> None:
-        for name in (*PHRASE_FIELDS, *KEYWORD_FIELDS):
-            self._searcher.terms_with_prefix(name, "", Query.all_query(), limit=1)
+        for name in segment_files(self._meta):
+            _check_crc(self._folder / name)
+
+
+def segment_files(meta: dict[str, Any]) -> Iterator[str]:
+    """The names of the files that a commit uses, from its `meta.json`."""
+    for segment in meta["segments"]:
+        name = segment["segment_id"].replace("-", "")
+        yield from (f"{name}.{kind}" for kind in _FILE_KINDS)
+        if segment["deletes"]:
+            yield f"{name}.{segment['deletes']['opstamp']}.del"
+
+
+def _check_crc(path: Path) -> None:
+    """A file ends in JSON with the checksum of the rest, the JSON's length, and a magic number."""
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        end = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+        with memoryview(data)[:end] as body:
+            if zlib.crc32(body) != json.loads(data[end:-8])["crc"]:
+                raise ValueError(f"{path.name} has the wrong checksum")

@@ -14,6 +14,7 @@ from whoosh.index import TOC, clean_files
 
 from nutchpy.model.document import Document
 from nutchpy.model.urls import host_of
+from nutchpy.search.backends.base import STAGING
 from nutchpy.search.backends.whoosh.postings import (
     Postings,
     encode_length,
@@ -36,7 +37,6 @@ from nutchpy.storage.files import sync
 TASK_BYTES = 8 << 20
 
 _NAME = "MAIN"  # the index that `whoosh.index.open_dir` opens
-_STAGING = ".toc"
 _FILE = re.compile(rf"_{_NAME}_\d+\.toc.*|{_NAME}_[0-9a-z]+\..*")
 _TOC = re.compile(rf"_{_NAME}_(\d+)\.toc")
 # A segment is written out when its postings take about this many bytes of memory.
@@ -78,18 +78,28 @@ def build(scratch: Path, documents: Iterable[Document]) -> list[Any]:
 def commit(folder: Path, built: Iterable[Any], deleted: Iterable[str]) -> None:
     doomed, added = set(), []
     for shard in built:
-        shard.path.rename(folder / shard.path.name)
         doomed.update(shard.ids)
-        added.append(shard.segment)
-    generation, kept = _generation(folder), []
-    if generation >= 0:
-        kept = _delete(WhooshReader(folder), doomed.union(deleted))
+        added.append(_move_in(folder, shard))
+    _publish(folder, _delete(WhooshReader(folder), doomed.union(deleted)) + added)
+
+
+def replace(folder: Path, built: Iterable[Any]) -> None:
+    _publish(folder, [_move_in(folder, shard) for shard in built])
+
+
+def _move_in(folder: Path, built: Built) -> Any:
+    built.path.rename(folder / built.path.name)
+    return built.segment
+
+
+def _publish(folder: Path, segments: list[Any]) -> None:
+    generation = _generation(folder) + 1
     # Whoosh does not sync a TOC before it renames it, so it is written out of the way.
-    staging = folder / _STAGING
+    staging = folder / STAGING
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir()
-    TOC(make_schema(), kept + added, generation + 1).write(FileStorage(str(staging)), _NAME)
-    toc = staging / f"_{_NAME}_{generation + 1}.toc"
+    TOC(make_schema(), segments, generation).write(FileStorage(str(staging)), _NAME)
+    toc = staging / f"_{_NAME}_{generation}.toc"
     sync(toc)
     sync(folder)
     toc.rename(folder / toc.name)
@@ -101,7 +111,7 @@ def sweep(folder: Path) -> None:
     storage = FileStorage(str(folder))
     toc = TOC.read(storage, _NAME)
     clean_files(storage, _NAME, toc.generation, toc.segments)
-    shutil.rmtree(folder / _STAGING, ignore_errors=True)
+    shutil.rmtree(folder / STAGING, ignore_errors=True)
 
 
 def _generation(folder: Path) -> int:

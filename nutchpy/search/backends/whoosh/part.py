@@ -7,6 +7,7 @@ from typing import Any
 
 from whoosh.reading import TermNotFound
 
+from nutchpy.search.backends.whoosh.postings import decode_positions
 from nutchpy.search.fields import ID
 
 
@@ -46,6 +47,19 @@ class Part:
             found.update(zip(accumulate(matcher._data[0]), matcher._values, strict=True))
             matcher._next_block()
         return found
+
+    def verify(self) -> None:
+        """Whoosh keeps no checksums, so read everything in the way that a search does."""
+        numbers = range(self.reader.doc_count_all())
+        for name in filter(self.reader.has_column, self.reader.schema.names()):
+            for number in numbers:
+                self.column(name)[number]
+        for name, term in self.reader.all_terms():
+            postings = self.postings(name, term.decode())
+            if not postings or not all(number in numbers for number in postings):
+                raise ValueError(f"bad postings for {name}:{term!r}")
+            for positions in filter(None, set(postings.values())):
+                decode_positions(positions)
 
 
 def _term_info(reader: Any, name: str, term: str) -> Any:

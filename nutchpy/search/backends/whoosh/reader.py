@@ -117,7 +117,7 @@ class WhooshReader:
             for name in PHRASE_FIELDS
         }
 
-    def untidy(self) -> list[str]:
+    def ids_to_compact(self) -> list[str]:
         def size(part: Part) -> int:
             return (self._folder / f"{part.reader.segment().segment_id()}.seg").stat().st_size
 
@@ -145,5 +145,4 @@ class WhooshReader:
     def verify(self) -> None:
         with self._lock:
             for part in self.parts:
-                for name, term in part.reader.all_terms():
-                    part.postings(name, term.decode())
+                part.verify()

@@ -57,6 +57,6 @@ def from_stored(stored: dict[str, Any]) -> Document:
     named = {
         name: [value] if isinstance(value, str) else value
         for name, value in stored.items()
-        if name in _NAMED
+        if name not in (ID, _REST)
     }
     return Document(stored[ID], version, boost, language, named | rest)

@@ -9,9 +9,7 @@ from functools import lru_cache
 
 from nutchpy.search.backends.whoosh.part import Part
 from nutchpy.search.backends.whoosh.postings import decode_positions
-from nutchpy.search.backends.whoosh.schema import (
-    length_column,
-)
+from nutchpy.search.backends.whoosh.schema import length_column
 from nutchpy.search.query.plan import K1, All, B, Best, OneOf, Plan, Terms
 
 Scores = dict[int, float]

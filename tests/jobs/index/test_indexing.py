@@ -2,25 +2,14 @@
 
 import itertools
 import json
-import os
 import shutil
 import signal
 import subprocess
 import sys
-import time
-from contextlib import closing, contextmanager
-from dataclasses import replace
 
 import pytest
 
-from nutchpy.app import open_context
-from nutchpy.config.options.plugins import PLUGIN_INCLUDES
-from nutchpy.engine.local import LocalEngine
 from nutchpy.errors import InputError, LockedError
-from nutchpy.jobs.crawl import Plan, crawl
-from nutchpy.jobs.dedup import dedup
-from nutchpy.jobs.fetch import fetch
-from nutchpy.jobs.generate import Selection, generate
 from nutchpy.jobs.index.shards import dedup_indexes, merge
 from nutchpy.jobs.index.step import IndexOptions, clean, index, sync_index
 from nutchpy.jobs.updatedb import updatedb
@@ -31,17 +20,40 @@ from tests.support.web import Reply, page, redirect
 NOINDEX = '<meta name="robots" content="noindex">'
 # For what is settled before any back end is asked.
 EITHER = pytest.mark.parametrize("kind", ["whoosh"])
-DIE_AT_RENAME = """
-import itertools, os, signal, sys
+# Tantivy writes its files from Rust, where no audit hook sees it, so this watches the calls.
+DIE_AT_COMMIT = """
+import os, signal, sys, time
+from pathlib import Path
 from nutchpy.cli.main import main
 
-renames, fatal = itertools.count(), int(sys.argv.pop(1))
+moment, folder = sys.argv.pop(1), Path("crawl/index")
+files = set(folder.glob("[!.]*"))
 
-def watch(event, args):
-    if event == "os.rename" and "crawl/index" in str(args[0]) and next(renames) == fatal:
+def before_commit(event, callee):
+    '''Whoosh commits by renaming a TOC, and Tantivy in its writer's `commit`.'''
+    is_ours = getattr(callee, "__qualname__", "") == "IndexWriter.commit" or (
+        callee is os.rename and any(folder.glob(".staging/*.toc"))
+    )
+    if event == "c_call" and is_ours:
+        while set(folder.glob("[!.]*")) <= files:
+            time.sleep(0.001)
+        return True
+
+def after_commit(event, callee):
+    return event == "c_return" and (
+        getattr(callee, "__qualname__", "") == "IndexWriter.commit"
+        or (callee is os.rename and set(folder.glob("*.toc")) - files)
+    )
+
+def watch(frame, event, callee):
+    if (before_commit if moment == "before" else after_commit)(event, callee):
         os.kill(os.getpid(), signal.SIGKILL)
 
-sys.addaudithook(watch)
+def start_watching(event, args):
+    if event == "open" and "crawl/index/.work" in str(args[0]):
+        sys.setprofile(watch)
+
+sys.addaudithook(start_watching)
 main()
 """
 LOG_WRITER = """
@@ -75,68 +87,6 @@ class Plugin:
     def close(self):
         self.file.close()
 """
-
-
-class Project:
-    """A site whose every page is a seed, and its crawl."""
-
-    def __init__(self, shell, site, kind, engine):
-        self.engine = engine
-        self.shell, self.site, self.routes = shell, site, site.routes
-        self.path = shell.folder / "crawl"
-        self.db = self.path / "crawldb"
-        self.use(f"indexer-{kind}")
-
-    def use(self, plugins, **properties):
-        self.shell.configure({"plugin.includes": f"{PLUGIN_INCLUDES.default}|{plugins}"})
-        self.shell.configure(properties)
-
-    @contextmanager
-    def context(self):
-        with open_context(conf_dirs=[self.shell.folder / "conf"]) as ctx:
-            yield replace(ctx, engine=self.engine)
-
-    def run(self, job, *args, **options):
-        with self.context() as ctx:
-            return job(ctx, *args, **options)
-
-    def crawl(self, depth=2, **plan):
-        seeds = [self.site.url(path) for path in self.routes]
-        return self.run(crawl, self.path, seeds, Plan(depth, refetch=True, **plan)).counts["index"]
-
-    def segments(self):
-        return sorted((self.path / "segments").iterdir())
-
-    def refetch(self, apply=True):
-        """One round by hand, without indexing. Returns the segment."""
-        self.run(generate, self.db, self.path / "segments", Selection(add_days=400))
-        segment = self.segments()[-1]
-        self.run(fetch, segment, parse=apply)
-        if apply:
-            self.run(updatedb, self.db, [segment])
-            self.run(dedup, self.db)
-        return segment
-
-    def index(self, *segments, **options):
-        return self.run(index, self.db, segments, options=IndexOptions(**options))
-
-    def found(self, query, folder=None):
-        hits = Searcher(folder or self.path).search(query, rows=1000).hits
-        return " ".join(sorted(hit.url.rpartition("/")[2] for hit in hits))
-
-
-@pytest.fixture(scope="module")
-def engine():
-    """Starting workers for each job would take most of these tests' time."""
-    with closing(LocalEngine(2)) as shared:
-        yield shared
-
-
-@pytest.fixture
-def project(nutchpy, serve, kind, engine):
-    nuts = {"/a": "walnut", "/b": "pecan", "/c": "almond"}
-    routes = {path: page("Nut", text, headers={"ETag": '"1"'}) for path, text in nuts.items()}
-    return Project(nutchpy, serve(routes), kind, engine)
 
 
 def test_a_recrawl_changes_only_what_changed(project, kind):
@@ -311,14 +261,24 @@ def test_a_foreign_folder_or_a_second_writer_changes_nothing(project):
         project.run(sync_index, project.path)
 
 
+@EITHER
+def test_paths_may_be_strings(project):
+    project.crawl(index=False)
+    db, segments = str(project.db), [str(path) for path in project.segments()]
+    assert project.run(index, db, segments, str(project.path / "linkdb")) == {"indexed_total": 3}
+    project.run(index, db, segments, indexes=str(project.path / "indexes"))
+    assert project.run(clean, db) == {}
+    for folder in ("index", "indexes"):
+        assert project.found("nut", str(project.path / folder)) == "a b c"
+
+
+@pytest.mark.slow
 def test_a_first_run_killed_at_each_rename_is_made_good(project):
     project.crawl(index=False)
-    folder, shell = project.path / "index", project.shell
+    folder = project.path / "index"
     for fatal in itertools.count():
         shutil.rmtree(folder, ignore_errors=True)
-        words = [str(fatal), "index", "crawl/crawldb", "-dir", "crawl/segments", "-quiet"]
-        command = [sys.executable, "-c", DIE_AT_RENAME, *words]
-        status = subprocess.run(command, cwd=shell.folder, env=shell.env).returncode
+        status = project.index_until_rename(fatal)
         project.index(*project.segments())
         assert (project.found("nut"), IndexFolder(folder).damage()) == ("a b c", [])
         assert not [path for path in folder.iterdir() if path.is_dir()]
@@ -330,17 +290,17 @@ def test_a_first_run_killed_at_each_rename_is_made_good(project):
 def test_a_later_run_killed_as_it_writes_is_made_good(project):
     project.routes |= {f"/{n}": page("Nut", f"kernel{n} " * 50) for n in range(60)}
     project.crawl(depth=1)
-    folder, command = project.path / "index", ("index", project.db, "-dir", "crawl/segments")
-    for delay in (0, 0.02, 0.05):
-        before = set(folder.glob("[!.]*"))
-        with project.shell.start(*command, start_new_session=True) as process:
-            while process.poll() is None and set(folder.glob("[!.]*")) <= before:
-                time.sleep(0.0005)
-            time.sleep(delay)
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
+    folder = project.path / "index"
+    words = ["index", "crawl/crawldb", "-dir", "crawl/segments"]
+    for commit in ("before", "after"):
+        files, stamp = set(folder.glob("[!.]*")), IndexFolder(folder).stamp()
+        command = [sys.executable, "-c", DIE_AT_COMMIT, commit, *words]
+        killed = subprocess.run(command, cwd=project.shell.folder, env=project.shell.env)
+        assert killed.returncode == -signal.SIGKILL
+        assert set(folder.glob("[!.]*")) - files
+        assert (IndexFolder(folder).stamp() == stamp) == (commit == "before")
         assert Searcher(folder).search("nut").total == 63
-    project.shell(*command)
+    project.shell(*words)
     assert Searcher(folder).search("nut").total == 63
     assert IndexFolder(folder).damage() == []
     assert not [path for path in folder.iterdir() if path.is_dir()]
