@@ -16,7 +16,7 @@ Pair = tuple[float, float]
 
 _GAP = r'[\s,;|"]+'
 # A comma between digits belongs to the number, unless the line then lacks one.
-_NUMBER = r"default|[-+]?[\d.]+(?:,[\d.]+)*(?:e[-+]?\d+)?[fd]?"
+_NUMBER = r"default|[-+]?[\d.]+(?:,[\d.]+){0,8}(?:e[-+]?\d+)?[fd]?"
 _LINE = rf'"?(?P<name>[^\s,;|"]+){_GAP}(?P<first>{_NUMBER}){_GAP}(?P<second>{_NUMBER})({_GAP})?'
 
 

@@ -12,10 +12,12 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from nutchpy.plugins.urlrules.javasyntax import Translator
+from nutchpy.plugins.urlrules.javasyntax import JavaTranslator, Piece
 
 TIME_LIMIT_SECONDS = 0.25
 _MOST_STEPS = 10**8
+_MOST_PATHS = 10**6
+_TOO_DEEP = "groups are nested too deeply"
 _REPLACEMENT_PART = re.compile(r"\\(.)|\$\{(\w+)\}|\$([0-9]+)|([^\\$]+)|.", re.DOTALL)
 
 Replacement = Callable[[re.Match[str]], str]
@@ -30,9 +32,9 @@ class JavaPattern:
     def __init__(self, source: str, where: str = "") -> None:
         self._where = where or source
         try:
-            whole = Translator(source).translate()
+            whole = JavaTranslator(source).translate()
         except RecursionError:
-            raise ValueError("groups are nested too deeply") from None
+            raise ValueError(_TOO_DEEP) from None
         self._text = whole.text
         # A character that every match holds, or "". Testing for it is far cheaper than a search.
         self.needs = whole.needs
@@ -42,8 +44,8 @@ class JavaPattern:
         try:
             with warnings.catch_warnings(action="error"):
                 self._quick = re.compile(self._text, re.ASCII)
-            self._quick_length = _longest_safe_text(whole.choices)
-        except (re.error, OverflowError, Warning):
+            self._quick_length = _longest_safe_text(whole)
+        except (re.error, OverflowError, RecursionError, Warning):
             self._quick, self._quick_length = self._timed, -1
 
     def search(self, text: str) -> bool:
@@ -89,6 +91,8 @@ class JavaPattern:
             return regex.compile(self._text, regex.ASCII | regex.VERSION0)
         except regex.error as error:
             raise ValueError(str(error).partition(" at position")[0]) from None
+        except RecursionError:
+            raise ValueError(_TOO_DEEP) from None
 
     def _run_timed(self, method: Callable[..., Any], *arguments: object) -> Any:
         try:
@@ -98,9 +102,9 @@ class JavaPattern:
             raise TimeoutError(message) from None
 
 
-def _longest_safe_text(choices: float) -> int:
+def _longest_safe_text(whole: Piece) -> int:
     """A search tries about n^k / k! ways to place its start and its open-ended repeats."""
-    if choices > 12:
+    if whole.choices > 12 or whole.paths > _MOST_PATHS:
         return -1
-    places = math.ceil(choices) + 1
+    places = math.ceil(whole.choices) + 1
     return int((_MOST_STEPS * math.factorial(places)) ** (1 / places)) - places

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import unicodedata
 from dataclasses import dataclass, replace
 
@@ -39,6 +40,8 @@ _SWITCH = r"\(\?([idmsuxU]*)(?:-([idmsuxU]*))?\)"
 _GAP = re.compile(r"(?:\s|#.*)+")
 _ANCHORS = frozenset({"^", "$", r"\A", r"\b", r"\B", r"\Z"})
 _MOST_REPEATS = 10_000
+# The `regex` package copies what a repeat requires, so nested repeats could use up memory.
+_MOST_COPIES = 200_000
 # An optional part only doubles the work, where an open-ended repeat multiplies it by the length.
 _OPTIONAL_CHOICES = 0.2
 
@@ -51,9 +54,11 @@ class Piece:
     branches: bool = False  # whether it can match in more than one way
     width: float = 1  # no match is longer
     at_end: bool = False  # whether every match reaches the end of the text
+    size: int = 1  # roughly its number of atoms, once repeats are unrolled
+    paths: float = 1  # the combinations of its alternatives and optional parts
 
 
-class Translator:
+class JavaTranslator:
     """A recursive-descent reader. Raises ValueError for what Java would refuse."""
 
     def __init__(self, source: str) -> None:
@@ -90,6 +95,8 @@ class Translator:
             branches=True,
             width=max(option.width for option in options),
             at_end=all(option.at_end for option in options),
+            size=sum(option.size for option in options),
+            paths=sum(option.paths for option in options),
         )
 
     def _sequence(self, outer: frozenset[str]) -> Piece:
@@ -110,6 +117,8 @@ class Translator:
             any(piece.branches for piece in pieces),
             sum(piece.width for piece in pieces),
             bool(pieces) and pieces[-1].at_end,
+            sum(piece.size for piece in pieces) or 1,
+            math.prod((piece.paths for piece in pieces), start=1.0),
         )
 
     def _switch(self, match: re.Match[str]) -> None:
@@ -120,8 +129,11 @@ class Translator:
         if not repeat:
             return atom
         sign, least, most, manner = repeat.groups()
-        if max(int(least or 0), int(most or 0)) > _MOST_REPEATS:
+        if max(float(least or 0), float(most or 0)) > _MOST_REPEATS:
             raise ValueError(f"a repeat count is over {_MOST_REPEATS}")
+        size = atom.size * (1 + int(least or sign == "+"))
+        if size > max(atom.size, _MOST_COPIES):
+            raise ValueError("its nested repeats are too large")
         choices = atom.choices
         if sign == "?":
             choices += _OPTIONAL_CHOICES
@@ -133,7 +145,8 @@ class Translator:
         text = f"(?:{atom.text})" if atom.text in _ANCHORS else atom.text
         times = 1 if sign == "?" else int(most or 0)
         needs, width = "" if optional else atom.needs, atom.width * times if times else math.inf
-        return Piece(text + repeat[0], needs, choices, choices > 0, width)
+        paths = atom.paths + (sign == "?")
+        return Piece(text + repeat[0], needs, choices, choices > 0, width, size=size, paths=paths)
 
     def _atom(self) -> Piece:
         if self._take(r"\("):
@@ -221,8 +234,12 @@ class Translator:
         return None
 
     def _character(self) -> str:
+        if pair := self._take(r"\\u((?i:d[89ab][0-9a-f]{2}))\\u((?i:d[c-f][0-9a-f]{2}))"):
+            return bytes.fromhex(pair[1] + pair[2]).decode("utf-16-be")
         if code := self._take(r"\\(?:x\{([0-9a-fA-F]{1,6})\}|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4}))"):
-            return chr(int(code[1] or code[2] or code[3], 16))
+            if (number := int(code[1] or code[2] or code[3], 16)) > sys.maxunicode:
+                raise ValueError(f"{code[0]} is no character")
+            return chr(number)
         if octal := self._take(r"\\0([0-3]?[0-7]{1,2})"):
             return chr(int(octal[1], 8))
         if control := self._take(r"\\c(.)"):

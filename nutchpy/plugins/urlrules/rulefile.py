@@ -15,7 +15,7 @@ from nutchpy.plugins.urlrules.javaregex import JavaPattern
 log = logging.getLogger(__name__)
 
 _EMPTY_ROW = re.compile(r'[\s,;"]*')
-_QUOTED_ROW = re.compile(r'(?:"(?:[^"]|"")*"[\s,;]*)+')
+_QUOTED_ROW = re.compile(r'(?:"(?:[^"]|"")*+"[\s,;]*+)++')
 _TITLE = re.compile(r"[^\W\d_][^/\\^$*+|\[\]]*")
 
 
@@ -81,7 +81,10 @@ def _cleaned(file: TextFile) -> Iterator[RuleLine]:
         text = raw.replace("\xa0", " ").strip()
         if _QUOTED_ROW.fullmatch(text):
             delimiter = next((mark for mark in ";\t" if f'"{mark}' in text), ",")
-            text = " ".join(next(csv.reader([text], delimiter=delimiter))).strip()
+            try:
+                text = " ".join(next(csv.reader([text], delimiter=delimiter))).strip()
+            except csv.Error as error:
+                raise ConfigError(f"{file.where(number)}: cannot read its cells: {error}") from None
         if not _EMPTY_ROW.fullmatch(text) and not text.startswith("#"):
             yield RuleLine(file, number, text, raw.startswith(" "))
 

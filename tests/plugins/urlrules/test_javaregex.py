@@ -1,5 +1,7 @@
 """The expected values are those that `java.util.regex` gives."""
 
+import contextlib
+
 import pytest
 
 from nutchpy.plugins.urlrules.javaregex import JavaPattern
@@ -32,6 +34,7 @@ MARKED = [
     (r"\.(gif|jpe?g)$", "a.gif.jpeg", "a.gif<.jpeg>"),
     (r"a(?=.*$)|^b$", "abbbbbb", "<a>bbbbbb"),
     (r"(?<=a)(bc){1,3}$", "abcbcbc", "a<bcbcbc>"),
+    (r"a\ud83d\ude00+", "a😀😀", "<a😀😀>"),
     (r"=?a|b", "ab", "<a><b>"),
 ]
 
@@ -85,3 +88,26 @@ def test_broken_expressions(source):
 def test_runaway_backtracking_is_stopped(source):
     with pytest.raises(TimeoutError, match=r"rules\.txt:3"):
         JavaPattern(source, "rules.txt:3").search("b" + "a" * 800 + "!")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (r"((\pL{9999}){9999}){9999}", "nested repeats"),
+        ("(" * 40 + r"\pL" + ")+" * 40, "nested repeats"),
+        ("a{" + "9" * 5000 + "}", "repeat count"),
+        (r"\x{110000}", "is no character"),
+        ("(" * 3000, "nested too deeply"),
+        ("(?i:(?-i:" * 70 + r"\pL" + "))" * 70, "nested too deeply"),
+    ],
+    ids=range(6),
+)
+def test_an_expression_that_is_too_large_says_so(source, cause):
+    with pytest.raises(ValueError, match=cause):
+        JavaPattern(source)
+
+
+@pytest.mark.parametrize("part", ["(a|a)", "a?"])
+def test_many_choices_in_a_row_end_in_time(part):
+    with contextlib.suppress(TimeoutError):
+        assert not JavaPattern(part * 55 + "[bc]").search("a" * (20 if part == "a?" else 60))
