@@ -51,9 +51,8 @@ def prop(name, value):
         ("readdb crawl/crawldb -stats", {"crawl/crawldb/manifest.json": "{"}, "damaged"),
     ],
 )
-def test_one_line_and_no_change(nutchpy, cycle, command, files, named):
+def test_one_line_and_no_change(nutchpy, one_url_injected, command, files, named):
     nutchpy.seed("http://127.0.0.1:1/")
-    cycle.inject("http://127.0.0.1:1/")
     for name, content in files.items():
         nutchpy.write(name, content)
     before = files_of(nutchpy.folder), sorted(nutchpy.folder.iterdir())

@@ -10,10 +10,7 @@ DESCRIPTORS = {"stdin": 0, "stdout": 1, "stderr": 2}
 GENERATE = "generate crawl/crawldb crawl/segments"
 NOTHING_DUE = f"{GENERATE} -D generate.min.score=5"
 
-
-@pytest.fixture(autouse=True)
-def one_url(cycle):
-    cycle.inject("http://127.0.0.1:1/")
+pytestmark = pytest.mark.usefixtures("one_url_injected")
 
 
 def run(nutchpy, line, broken="", closed=""):

@@ -4,8 +4,6 @@ import random
 import resource
 import shutil
 
-import pytest
-
 from tests.support.state import crawl_state
 from tests.support.web import links, page
 
@@ -21,17 +19,20 @@ def run_with_limit(nutchpy, size, *args):
     assert "too large" in errors.splitlines()[-1].lower()
 
 
-@pytest.mark.parametrize("size", [100, 3_000, 30_000])
-def test_a_crawl_that_cannot_write_says_so_and_goes_on_later(nutchpy, serve, size):
+def test_a_crawl_that_cannot_write_says_so_and_goes_on_later(nutchpy, serve):
     words = random.Random(1).randbytes(40_000).hex(" ", 4)
     site = serve({"/": page("Home", links("/big")), "/big": page("Big", words + links("/new"))})
     nutchpy.seed(site.url())
-    crawl, command = nutchpy.folder / "crawl", ("crawl", "urls", "-dir", "crawl", "-depth", 1)
-    nutchpy(*command)
-    before = crawl_state(crawl)
-    shutil.copytree(crawl, nutchpy.folder / "roomy", symlinks=True)
+    first, crawl = nutchpy.folder / "first", nutchpy.folder / "crawl"
+    nutchpy("crawl", "urls", "-dir", first, "-depth", 1)
+    shutil.copytree(first, nutchpy.folder / "roomy", symlinks=True)
     nutchpy("crawl", "urls", "-dir", "roomy", "-depth", 1)
-    run_with_limit(nutchpy, size, *command)
-    assert crawl_state(crawl) == before
-    nutchpy(*command)
-    assert crawl_state(crawl) == crawl_state(nutchpy.folder / "roomy")
+    before, after = crawl_state(first), crawl_state(nutchpy.folder / "roomy")
+    command = ("crawl", "urls", "-dir", "crawl", "-depth", 1)
+    for size in (100, 3_000, 30_000):
+        shutil.copytree(first, crawl, symlinks=True)
+        run_with_limit(nutchpy, size, *command)
+        assert crawl_state(crawl) == before, size
+        nutchpy(*command)
+        assert crawl_state(crawl) == after, size
+        shutil.rmtree(crawl)
