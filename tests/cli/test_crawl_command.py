@@ -37,6 +37,7 @@ def chain(serve, nutchpy):
     return site
 
 
+@pytest.mark.slow
 def test_a_nutch_user_s_shell_loop_runs_without_noise(nutchpy, chain):
     env = nutchpy.env | {"PYTHON": sys.executable}
     done = subprocess.run(

@@ -53,6 +53,7 @@ def site(serve, nutchpy):
     return site
 
 
+@pytest.mark.slow
 def test_every_option(nutchpy, site):
     site.routes |= {
         "/robots.txt": text(f"Sitemap: {site.url('/named.xml')}"),
