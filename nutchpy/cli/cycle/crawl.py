@@ -80,14 +80,13 @@ def command(
     # The worker loads its libraries while this process loads its own.
     ctx.engine.warm_up("nutchpy.jobs.parse")
     from nutchpy.jobs.crawl import Plan, crawl
-    from nutchpy.jobs.index.remote import destinations
 
     if solr is not None:
         from nutchpy.jobs.index.solr import with_solr
 
         ctx = with_solr(ctx, solr)
     if not no_index:
-        destinations(ctx, {})  # a mistake in index-writers.xml should not wait for the last step
+        _check_index_writers(ctx)
     folder = folder or Path(time.strftime("crawl-%Y%m%d%H%M%S"))
     plan = Plan(index=not no_index, **choices)
     opening = _opening_lines(ctx, folder, seeds, plan)
@@ -99,6 +98,13 @@ def command(
 
     outcome = crawl(ctx, folder, seeds, plan, observe)
     return _conclude(ctx, folder, plan, outcome)
+
+
+def _check_index_writers(ctx: Context) -> None:
+    """A mistake in index-writers.xml should not wait for the last step."""
+    from nutchpy.jobs.index.remote import destinations
+
+    destinations(ctx, {})
 
 
 def _opening_lines(ctx: Context, folder: Path, seeds: tuple[str, ...], plan: "Plan") -> list[str]:
