@@ -99,7 +99,7 @@ def is_unspaced(word: str) -> bool:
 
 
 def language_code(tag: str) -> str:
-    """`pt` for `pt-BR`; empty for what is no language tag."""
+    """`pt` for `pt-BR`; empty if it is not a language tag."""
     match = re.match(r"\s*([a-z]{2,3})(?![a-z])", tag.lower())
     code = _LANGUAGE_ALIASES.get(match[1], match[1]) if match else ""
     return "" if code in ("und", "mul", "zxx") else code

@@ -11,14 +11,15 @@ from pathlib import Path
 
 from nutchpy.config.options.search import SUMMARY_CONTEXT, SUMMARY_LENGTH
 from nutchpy.config.settings import Settings
+from nutchpy.errors import InputError
 from nutchpy.model.document import Document
 from nutchpy.model.urls import host_of
 from nutchpy.search import fields
 from nutchpy.search.analysis import analyzer, fold, stemmer_for, word_spans, words
-from nutchpy.search.backends.base import Address, Request
+from nutchpy.search.backends.base import DocAddress, IndexQuery
 from nutchpy.search.folder import IndexFolder, find_indexes, verify_on_error
 from nutchpy.search.query.plan import OneOf, Statistics
-from nutchpy.search.query.syntax import MAX_QUERY_LENGTH, Clause, Group, Query, parse_query
+from nutchpy.search.query.syntax import MAX_QUERY_LENGTH, Group, Query, filter_clause, parse_query
 from nutchpy.search.query.translate import Ranking, frequency, query_words, translate
 from nutchpy.search.results.explain import explain
 from nutchpy.search.results.hits import Explanation, Hit, Results
@@ -36,7 +37,7 @@ class Shard:
         self.folder = folder
         self.reader = reader = folder.reader()
         # Each page of sorted hits asks for the same values again.
-        self.value: Callable[[Address, str], str] = lru_cache(maxsize=4 * MAX_ARRANGED)(
+        self.value: Callable[[DocAddress, str], str] = lru_cache(maxsize=4 * MAX_ARRANGED)(
             lambda address, name: value_of(reader.document(address), name)
         )
 
@@ -56,7 +57,8 @@ class Shard:
         return Statistics(reader.count_all, counts, lengths, reader.count_all if lengths else 0)
 
     def document(self, url: str) -> Document | None:
-        address = self.reader.find(url)
+        # Undecodable bytes in a command's argument arrive as surrogates, which no id has.
+        address = self.reader.find(url.encode(errors="replace").decode())
         return address and self.reader.document(address)
 
 
@@ -64,14 +66,14 @@ class Shard:
 class _Match:
     score: float
     shard: Shard
-    address: Address
+    address: DocAddress
     site: int = 0
 
     def value(self, name: str) -> str:
         return self.shard.value(self.address, name)
 
 
-Requests = dict[Shard, Request]
+Requests = dict[Shard, IndexQuery]
 
 
 class Searcher:
@@ -137,6 +139,8 @@ class Searcher:
 
         `sort` names a stored field to order by, and `group_by` one to take the place of the site.
         """
+        if min(start, rows, hits_per_site) < 0:
+            raise InputError("start, rows and hits_per_site cannot be negative")
         shards = self.shards
         with self._verify_on_error():
             query = _parse(shards, text, filters)
@@ -190,7 +194,7 @@ class Searcher:
         statistics = given or _statistics(shards, query)
         averages = statistics.average_lengths()
         return {
-            shard: Request(
+            shard: IndexQuery(
                 translate(query, shard.reader, shard.stemmers, self._ranking, statistics),
                 average_lengths=averages,
             )
@@ -232,7 +236,7 @@ class Searcher:
 
 def _parse(shards: list[Shard], text: str, filters: Mapping[str, str] | None = None) -> Query:
     query = parse_query(text, set[str]().union(*(shard.other_fields for shard in shards)))
-    clauses = [Clause((value.lower(),), name) for name, value in (filters or {}).items() if value]
+    clauses = [filter_clause(name, value) for name, value in (filters or {}).items() if value]
     if not query.wanted():
         return query
     return replace(query, groups=(*query.groups, *(Group(((clause,),)) for clause in clauses)))
@@ -265,7 +269,7 @@ def _arranged(
 
 def _best_of_each_site(requests: Requests, limit: int, per_site: int) -> tuple[int, list[_Match]]:
     """Whenever the best matches run out, ask again without the sites that have had their share."""
-    kept: dict[tuple[Shard, Address], _Match] = {}
+    kept: dict[tuple[Shard, DocAddress], _Match] = {}
     shares: Counter[int] = Counter()
     full: set[str] = set()
     total, matches = remaining, _ = _best(requests, 4 * limit, with_sites=True)

@@ -14,7 +14,7 @@ from nutchpy.web.apis import apis
 from nutchpy.web.guards import guard
 from nutchpy.web.pages import pages
 from nutchpy.web.sources.base import Source, UnavailableError
-from nutchpy.web.sources.cluster import Cluster
+from nutchpy.web.sources.distributed import DistributedSource
 from nutchpy.web.sources.local import LocalSource
 from nutchpy.web.sources.serverlist import SERVER_LIST
 from nutchpy.web.status import status_page
@@ -31,7 +31,7 @@ def front_end(
     """A WSGI application. `is_local` says that only this machine can reach it."""
     source: Source
     if (folder / SERVER_LIST).exists():
-        source = Cluster(folder / SERVER_LIST, ctx.settings)
+        source = DistributedSource(folder / SERVER_LIST, ctx.settings)
     else:
         source = LocalSource(folder, ctx.settings)
     app = Flask(__name__)

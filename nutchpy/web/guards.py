@@ -20,7 +20,7 @@ def guard(app: Flask, settings: Settings, is_local: bool) -> None:
     shares_results = settings[CROSS_ORIGIN]
 
     @app.before_request
-    def refuse_strangers() -> None:
+    def refuse_other_sites() -> None:
         if (is_local or names) and not _is_ours(request.headers.get("Host", "localhost"), names):
             abort(403, f"This server does not answer to that name; add it to {HOST_NAMES.name}.")
         if request.method == "POST" and _is_cross_site():

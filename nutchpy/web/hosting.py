@@ -27,7 +27,8 @@ class Listener:
         try:
             self._socket = socket.create_server((host, port), family=family, backlog=1024)
         except (OSError, TypeError) as error:
-            cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+            # `create_server` wraps the system's error in one that repeats the address.
+            cause = getattr(error.__context__ or error, "strerror", error)
             raise InputError(f"cannot listen on {host} port {port}: {cause}") from None
         address, port = self._socket.getsockname()[:2]
         self.is_local = ipaddress.ip_address(address).is_loopback

@@ -11,7 +11,7 @@ from flask import Blueprint, Response, abort, make_response, render_template
 from nutchpy.web import arguments
 from nutchpy.web.cached import inert
 from nutchpy.web.guards import OWN_PAGE, POLICY
-from nutchpy.web.sources.base import Answer, Copy, Question, Source, UnavailableError
+from nutchpy.web.sources.base import Answer, CachedPage, Question, Source, UnavailableError
 
 T = TypeVar("T")
 
@@ -78,7 +78,7 @@ def _search_page(source: Source) -> str:
 
 
 def _page_starts(question: Question, answer: Answer) -> range:
-    """Of the pages round this one. When hits are grouped, only the next is known to exist."""
+    """Where the nearby pages start. When hits are grouped, only the next is known to exist."""
     start, rows = question.start, question.rows
     last = start + rows if answer.results.has_more else start
     if last > start and not question.limit_in(answer.facets):
@@ -99,7 +99,7 @@ def _cached_page(source: Source) -> Response:
     return response
 
 
-def _download(copy: Copy) -> Response:
+def _download(copy: CachedPage) -> Response:
     known = _MEDIA_TYPE.fullmatch(copy.media_type)
     response = Response(
         copy.original, content_type=known[0] if known else "application/octet-stream"
@@ -110,7 +110,7 @@ def _download(copy: Copy) -> Response:
     return response
 
 
-def _allowed(copy: Copy | None) -> Copy:
+def _allowed(copy: CachedPage | None) -> CachedPage:
     if copy is None:
         abort(404, "No copy of that page is stored.")
     if copy.forbidden:

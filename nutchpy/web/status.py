@@ -12,13 +12,13 @@ from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.web.sources.base import UnavailableError
 
-# Both read the whole crawl, so they take turns, and must leave threads for searches.
+# `status` and `why` read the whole crawl. They run one at a time, and leave threads for searches.
 _MOST_WAITING = 4
 
 
 def status_page(ctx: Context, folder: Path) -> Blueprint:
     routes = Blueprint("status", __name__)
-    places, turn = threading.Semaphore(_MOST_WAITING), threading.Lock()
+    waiting, turn = threading.Semaphore(_MOST_WAITING), threading.Lock()
 
     def render(url: str) -> str:
         if url:
@@ -32,12 +32,12 @@ def status_page(ctx: Context, folder: Path) -> Blueprint:
             abort(400, f"url has {len(url)} characters; the limit is {MAX_URL_LENGTH}.")
         if not CrawlDb(CrawlFolder(folder).crawldb).exists():
             raise UnavailableError("This server's folder holds no crawldb to report on.")
-        if not places.acquire(blocking=False):
+        if not waiting.acquire(blocking=False):
             raise UnavailableError("The status page is busy; try again in a moment.")
         try:
             with turn:
                 return render(url)
         finally:
-            places.release()
+            waiting.release()
 
     return routes

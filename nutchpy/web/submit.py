@@ -3,9 +3,9 @@
 import ipaddress
 import math
 import threading
-from collections import OrderedDict
 from pathlib import Path
 
+from cachetools import LRUCache
 from flask import Blueprint, render_template, request
 from werkzeug.exceptions import TooManyRequests
 
@@ -21,16 +21,14 @@ _CLIENTS_REMEMBERED = 100_000
 class HourlyLimit:
     def __init__(self, allowed: int) -> None:
         self._allowed = allowed
-        self._times: OrderedDict[str, list[int]] = OrderedDict()
+        self._times: LRUCache[str, list[int]] = LRUCache(_CLIENTS_REMEMBERED)
         self._lock = threading.Lock()
 
     def take(self, client: str, now: int) -> int:
         """0 if the client may go ahead, or else the seconds that it must wait."""
         with self._lock:
-            times = [time for time in self._times.pop(client, ()) if time > now - _HOUR]
+            times = [time for time in self._times.get(client, ()) if time > now - _HOUR]
             self._times[client] = times
-            if len(self._times) > _CLIENTS_REMEMBERED:
-                self._times.popitem(last=False)
             if len(times) >= self._allowed:
                 return math.ceil((times[0] + _HOUR - now) / 1000)
             times.append(now)

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nutchpy.errors import StorageError
-from nutchpy.search.folder import backend
+from nutchpy.errors import InputError, StorageError
+from nutchpy.search.folder import IndexDamageError, backend
 from nutchpy.search.query.plan import Statistics
 from nutchpy.search.searcher import Searcher
 from tests.search.conftest import document
@@ -113,6 +113,19 @@ def test_no_input_is_an_error(library):
         assert len(results.hits) == results.total
 
     check()
+
+
+def test_undecodable_bytes_find_nothing(library):
+    searcher, bad = library.put(PAGES).searcher, "\udcff"
+    assert (searcher.document(bad), searcher.explain("fox", bad)) == (None, None)
+    for name in ("site", "type", "lang", "date"):
+        assert library.found("fox", filters={name: bad}) == []
+
+
+@pytest.mark.parametrize("options", [{"filters": {"colour": "*"}}, {"start": -1}, {"rows": -2}])
+def test_options_that_make_no_sense_are_refused(library, options):
+    with pytest.raises(InputError):
+        library.put(PAGES).searcher.search("fox", **options)
 
 
 def test_ranking(library):
@@ -251,6 +264,35 @@ def test_damage_is_named(library):
     largest.write_bytes(largest.read_bytes()[:-200])
     (fault,) = library.folder.damage()
     assert str(library.folder.path) in fault
+
+
+def test_a_search_that_meets_damage_names_it(library):
+    library.put(PAGES)
+    chance, named = random.Random(1), 0
+    kinds = (".seg", ".idx", ".pos", ".store")
+    files = [path for path in library.folder.path.iterdir() if path.suffix in kinds]
+    path = max(files, key=lambda path: path.stat().st_size)
+    sound = path.read_bytes()
+    for start in range(0, len(sound), len(sound) // 20):
+        with path.open("r+b") as file:
+            file.write(sound[:start] + chance.randbytes(40)[: len(sound) - start])
+        try:
+            searcher = Searcher(library.folder.path)
+            for query in ANSWERS:
+                searcher.search(query)
+        except IndexDamageError as error:
+            assert str(library.folder.path) in str(error)
+            named += 1
+        assert library.folder.damage()
+        with path.open("r+b") as file:
+            file.write(sound)
+    assert named
+
+
+def test_a_bug_in_searching_is_not_called_damage(library):
+    # Wrong types stand in for a bug. The libraries raise the same errors for damage.
+    with pytest.raises(TypeError):
+        library.put(PAGES).searcher.search("fox", statistics=Statistics(documents="many"))
 
 
 def test_a_newer_format_is_refused_by_name(library):

@@ -4,6 +4,7 @@ import lxml.html
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lxml import etree
 
 from nutchpy.web.cached import MAX_MARKUP, inert
 from tests.web.conftest import MARKUP
@@ -43,6 +44,8 @@ def test_filters(front, world, name, value, label, path):
     page = front.page("/search.jsp", query="otter", **{name: value})
     assert page.xpath(HITS) == [world.small.url(path)]
     assert texts(page, "//option[@selected]") == [label]
+    feed = front.get(page.xpath("//link[@rel='alternate']/@href")[0]).content
+    assert etree.fromstring(feed).xpath("//item/link/text()") == [world.small.url(path)]
 
 
 def test_no_hits_gets_a_suggestion(front):

@@ -68,10 +68,12 @@ def split(tmp_path_factory):
         {"sort": "contentLength", "reverse": "true", "hitsPerSite": 3, "start": 2},
     ],
 )
+@pytest.mark.slow
 def test_three_searchers_answer_as_one_index(split, query, parameters):
     assert split.front.api(query, **parameters) == split.whole.api(query, **parameters)
 
 
+@pytest.mark.slow
 def test_grouping_by_another_field(split):
     def found(server):
         answer = server.get("/search", query="otter", rt="json", ddf="type", dupes=2, rows=20)
@@ -81,6 +83,7 @@ def test_grouping_by_another_field(split):
     assert len(found(split.front)) == 10
 
 
+@pytest.mark.slow
 def test_a_silent_searcher_is_left_out_until_it_recovers(split, nutchpy, start):
     list_searchers(nutchpy, *(searcher.address for searcher in split.searchers))
     front, silent = start("serve", "-port", 0), split.searchers[1]
@@ -97,6 +100,7 @@ def test_a_silent_searcher_is_left_out_until_it_recovers(split, nutchpy, start):
     assert front.api("otter") == split.whole.api("otter")
 
 
+@pytest.mark.slow
 def test_the_list_may_change_and_a_url_is_shown_once(split, nutchpy, start, serve):
     first, stranger = split.searchers[0], serve()
     with socket.socket() as unused:
@@ -114,6 +118,7 @@ def test_the_list_may_change_and_a_url_is_shown_once(split, nutchpy, start, serv
     assert front.api("otter", hitsPerPage=100) == answer
 
 
+@pytest.mark.slow
 def test_the_pages_about_a_hit_come_from_its_searcher(split, world, nutchpy, start):
     without = shutil.ignore_patterns("crawldb")
     shutil.copytree(world.shell.folder / "crawl", nutchpy.folder / "copy", ignore=without)
@@ -130,6 +135,7 @@ def test_the_pages_about_a_hit_come_from_its_searcher(split, world, nutchpy, sta
     front.get("/cached.jsp", 404, id=world.small.url("/never"))
 
 
+@pytest.mark.slow
 def test_no_web_page_can_ask_a_searcher(split):
     def status(**headers):
         path, body = "/searcher/1/survey", {"text": "otter"}

@@ -109,8 +109,8 @@ def _inject(ctx: Context, crawl_dir: Path, urls: list[str]) -> Counter[str]:
     crawldb = CrawlDb(CrawlFolder(crawl_dir).crawldb)
     with crawldb.writing(ctx.settings, ctx.engine, create=True) as db:
         staged, counts = stage_seeds(ctx, db.sql, iter([block]), normalize=True, filter=True)
-        datums = new_records(staged, ctx.now(), trusted=False)
-        counts["new"] = add_absent(db, datums)
+        records = new_records(staged, ctx.now(), trusted=False)
+        counts["new"] = add_absent(db, records)
         counts["known"] = counts["unique"] - counts["new"]
     return counts
 

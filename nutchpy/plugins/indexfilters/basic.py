@@ -1,10 +1,17 @@
 """Fields from a page's address and text."""
 
+from datetime import UTC, datetime, timedelta
+
 from nutchpy.config.options.index import ADD_DOMAIN, MAX_CONTENT, MAX_TITLE
 from nutchpy.config.settings import Settings
 from nutchpy.model.document import Document, IndexSource
 from nutchpy.model.urls import domain_of, host_of, suffix_of
-from nutchpy.plugins.indexfilters.times import iso_time
+
+
+def utc_time(milliseconds: int) -> str:
+    """As documents hold times: `1970-01-01T00:00:00.000Z`."""
+    moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=milliseconds)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class BasicFilter:
@@ -23,7 +30,7 @@ class BasicFilter:
             document.add("domain", domain_of(host_of(url)))
         document.add("title", parse.title[: self._max_title])
         document.add("content", parse.text[: self._max_content])
-        document.add("tstamp", iso_time(document.version))
+        document.add("tstamp", utc_time(document.version))
         if parse.noarchive:
             document.add("cache", *parse.metadata.get("caching.forbidden") or ["content"])
         return document

@@ -8,7 +8,7 @@ from nutchpy.config.options.index import TYPE_PARTS
 from nutchpy.config.settings import Settings
 from nutchpy.model.content import header
 from nutchpy.model.document import Document, IndexSource
-from nutchpy.plugins.indexfilters.times import iso_time
+from nutchpy.plugins.indexfilters.basic import utc_time
 
 
 class MoreFilter:
@@ -24,7 +24,7 @@ class MoreFilter:
             document.add("contentLength", str(source.content_length))
         modified = _http_time(header(source.headers, "last-modified") or "")
         document.add("lastModified", modified)
-        document.add("date", modified or iso_time(source.datum.modified_time or document.version))
+        document.add("date", modified or utc_time(source.datum.modified_time or document.version))
         document.add("author", *source.parse.metadata.get("author", ()))
         disposition = header(source.headers, "content-disposition")
         if disposition and not document.first("title"):
@@ -37,6 +37,6 @@ class MoreFilter:
 def _http_time(text: str) -> str | None:
     try:
         moment = parsedate_to_datetime(text)
-        return iso_time(int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) * 1000)
+        return utc_time(int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) * 1000)
     except (ValueError, OverflowError):
         return None

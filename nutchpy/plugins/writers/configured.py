@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 class ConfiguredWriters:
-    """Stands for one writer for each of its entries in the file, or for one with the defaults.
+    """Makes a writer for each of its entries in the file, or else one with the defaults.
 
     A parameter comes from `index -params`, else from a setting, else from the file.
     """
@@ -27,7 +27,7 @@ class ConfiguredWriters:
     unused: ClassVar[Sequence[str]] = ()
     # The setting that stands for a parameter.
     overrides: ClassVar[Mapping[Setting[Any], Setting[Any]]] = {}
-    # The parameter that says where documents go. Given outside the file, it leaves one writer.
+    # The parameter that says where documents go. If it is set elsewhere, there is one writer.
     address: ClassVar[Setting[Any]]
 
     def __init__(self, settings: Settings) -> None:
@@ -50,13 +50,16 @@ class ConfiguredWriters:
         writers: list[IndexWriter] = []
         for entry in self._entries[: 1 if self.address.name in given else None]:
             values = Settings(self._known(entry.parameters) | given)
-            for parameter in self.parameters:
-                values[parameter]
+            self._check_parameters(values)
             writers += self.build(values, entry.mapping)
         return writers
 
     def build(self, values: Settings, mapping: FieldMapping) -> Sequence[IndexWriter]:
         raise NotImplementedError
+
+    def _check_parameters(self, values: Settings) -> None:
+        for parameter in self.parameters:
+            values[parameter]  # raises if it cannot be parsed
 
     def _known(self, values: Mapping[str, Value]) -> dict[str, Value]:
         # A value of nothing but white space may be a separator.

@@ -87,7 +87,7 @@ class ElasticWriter:
         items = answer.get("items", ())
         if len(items) != len(batch):
             raise ServerError(self._cluster.urls[0], "the answer is not that of a bulk API")
-        # Deleting from an index that was never made leaves nothing to wish for.
+        # It is no error to delete from an index that was never made.
         return [
             {} if action == "delete" and outcome.get("status") == 404 else outcome
             for item in items

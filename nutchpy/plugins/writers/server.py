@@ -11,6 +11,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 import requests
 import urllib3
+from more_itertools import constrained_batches
 
 from nutchpy.config.setting import flag, integer, text
 from nutchpy.config.settings import Settings
@@ -131,7 +132,7 @@ class Server:
         raise failure
 
     def safe(self, said: object) -> str:
-        """Another program's words, made short and without our credentials."""
+        """The server's message, shortened and without our credentials."""
         words = str(said)
         for secret in self._secrets:
             words = words.replace(secret, "***")
@@ -198,16 +199,8 @@ Send = Callable[[Sequence[Item]], list[Refusal]]
 
 def send_all(items: Iterable[Item], send: Send, most_bytes: int) -> list[Refusal]:
     """In requests of at most `most_bytes`, unless one item alone is larger."""
-    refusals: list[Refusal] = []
-    batch: list[Item] = []
-    size = 0
-    for item in items:
-        if batch and size + len(item.data) > most_bytes:
-            refusals += _halving(batch, send)
-            batch, size = [], 0
-        batch.append(item)
-        size += len(item.data)
-    return refusals + _halving(batch, send) if batch else refusals
+    batches = constrained_batches(items, most_bytes, get_len=lambda i: len(i.data), strict=False)
+    return [refusal for batch in batches if batch for refusal in _halving(batch, send)]
 
 
 def _halving(batch: Sequence[Item], send: Send) -> list[Refusal]:

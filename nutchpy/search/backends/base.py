@@ -9,7 +9,7 @@ from nutchpy.model.document import Document
 from nutchpy.search.query.plan import OneOf, Plan
 
 # Names a document within one reader.
-Address = tuple[int, int]
+DocAddress = tuple[int, int]
 # When more than this share of the stored documents is deleted, the rest are copied to purge them.
 MAX_DELETED_SHARE = 0.25
 # How many documents one task copies.
@@ -19,7 +19,9 @@ STAGING = ".staging"
 
 
 @dataclass(frozen=True)
-class Request:
+class IndexQuery:
+    """A plan, narrowed to documents that match all of `within` and none of `without`."""
+
     plan: Plan
     within: tuple[OneOf, ...] = ()
     without: tuple[OneOf, ...] = ()
@@ -36,14 +38,14 @@ class Reader(Protocol):
     # With the deleted documents that `frequency` and `lengths` still count.
     count_all: int
 
-    def search(self, request: Request, limit: int) -> tuple[int, list[tuple[float, Address]]]:
+    def search(self, request: IndexQuery, limit: int) -> tuple[int, list[tuple[float, DocAddress]]]:
         """The number of matches and the best of them, each scored times its link factor."""
 
-    def document(self, address: Address) -> Document: ...
+    def document(self, address: DocAddress) -> Document: ...
 
-    def site_keys(self, addresses: Sequence[Address]) -> list[int]: ...
+    def site_keys(self, addresses: Sequence[DocAddress]) -> list[int]: ...
 
-    def find(self, url: str) -> Address | None: ...
+    def find(self, url: str) -> DocAddress | None: ...
 
     def versions(self) -> Iterator[tuple[str, int]]:
         """The id and version of every document, without reading any text."""

@@ -67,8 +67,7 @@ class Statistics:
     documents: int = 0
     # For each word of the query, how many documents have it.
     frequencies: dict[str, int] = field(default_factory=dict)
-    # For each field, its terms in all, over `measured` documents. Tantivy neither tells nor
-    # takes these.
+    # Each field's total number of terms, over `measured` documents. Only Whoosh has these.
     lengths: dict[str, int] = field(default_factory=dict)
     measured: int = 0
 

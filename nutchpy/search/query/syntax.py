@@ -114,6 +114,13 @@ def parse_query(text: str, other_fields: Container[str] = ()) -> Query:
     return _finished(groups)
 
 
+def filter_clause(name: str, value: str) -> Clause:
+    """What `name:value` means in a query, for a value that comes apart from one."""
+    if name not in FILTER_FIELDS:
+        raise InputError(f"no filter is named {name!r}; there are {', '.join(FILTER_FIELDS)}")
+    return Clause((value.encode(errors="replace").decode().strip().lower(),), name)
+
+
 def _finished(groups: list[Group]) -> Query:
     flat: list[Group] = []
     for group in groups:
@@ -129,7 +136,7 @@ def _finished(groups: list[Group]) -> Query:
 def _clauses(item: re.Match[str], other_fields: Container[str]) -> tuple[Clause, ...]:
     field, value = (item["field"] or "").lower(), item["quoted"] or item["bare"] or ""
     if field in FILTER_FIELDS:
-        return (Clause((value.strip().lower(),), field),) if value.strip() else ()
+        return (filter_clause(field, value),) if value.strip() else ()
     if field and field not in TEXT_FIELDS and field not in other_fields:
         field, value = "", f"{field}:{value}"
     prepared = prepare(value)

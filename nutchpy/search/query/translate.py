@@ -65,7 +65,7 @@ def frequency(reader: Reader, stemmers: Sequence[str], word: str) -> int:
 def translate(
     query: Query, reader: Reader, stemmers: Sequence[str], ranking: Ranking, statistics: Statistics
 ) -> Plan:
-    """Pages were stemmed by their language, so the query is put to each in its own.
+    """Each page was stemmed in its own language, so the query has a branch for each.
 
     Languages that stem the query alike share a branch.
     """
@@ -177,7 +177,7 @@ def _hosts(value: str) -> tuple[str, ...]:
 
 
 def _date_range(value: str) -> tuple[str, str]:
-    """The first and last day, as yyyyMMdd. What is no date matches no day."""
+    """The first and last day, as yyyyMMdd. Text that is not a date matches no day."""
     if years := re.fullmatch(r"(\d{4})-((?:19|2\d)\d\d)", value):
         return years[1], f"{years[2]}9999"
     match = _DATE_RANGE.fullmatch(value)

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from nutchpy.model.document import Document
-from nutchpy.search.backends.base import Reader, Request
+from nutchpy.search.backends.base import IndexQuery, Reader
 from nutchpy.search.fields import ID, link_factor
 from nutchpy.search.query.plan import All, Best, OneOf, Plan, Terms
 from nutchpy.search.results.hits import Explanation
 
 
-def explain(reader: Reader, request: Request, document: Document) -> Explanation | None:
+def explain(reader: Reader, request: IndexQuery, document: Document) -> Explanation | None:
     """None if the document does not match."""
     factor = link_factor(document.boost)
     only = replace(request, within=(OneOf(ID, (document.id,)),), without=())

@@ -32,7 +32,7 @@ class Hit:
     document: Document
     score: float
     fragments: list[Fragment]
-    # Whether the limit on hits a site kept out others from this one's.
+    # Whether the limit on hits a site kept out other hits from this site.
     more_from_site: bool = False
     explanation: Explanation | None = None
 

@@ -22,7 +22,7 @@ def value_of(document: Document, name: str) -> str:
 
 
 def sort_key(value: str, score: float, reverse: bool) -> tuple[bool, float, str, float]:
-    """For a sort with this `reverse`. Either way, no value comes last and ties go by score."""
+    """In either direction, pages without the value come last, and ties go by score."""
     number, text = (float(value), "") if _NUMBER.fullmatch(value) else (float("inf"), value)
     return bool(value) == reverse, number, text.casefold(), score if reverse else -score
 
@@ -30,7 +30,7 @@ def sort_key(value: str, score: float, reverse: bool) -> tuple[bool, float, str,
 def first_of_each(
     items: Iterable[T], group_of: Callable[[T], str], most: int
 ) -> tuple[list[T], set[str]]:
-    """The first `most` of each group, and the groups that had more. No name is no group."""
+    """The first `most` of each group, and the groups that had more. Items in no group all stay."""
     kept = []
     shares: Counter[str] = Counter()
     for item in items:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from whoosh.support.levenshtein import damerau_levenshtein
 
 from nutchpy.search.analysis import analyzer, fold, stemmer_for
-from nutchpy.search.backends.base import Reader, Request
+from nutchpy.search.backends.base import IndexQuery, Reader
 from nutchpy.search.query.plan import Terms
 from nutchpy.search.results.summary import Summarizer
 
@@ -16,13 +16,13 @@ _PAGES_READ = 3
 
 
 def corrections(reader: Reader, stemmers: Sequence[str], word: str) -> list[tuple[int, int, str]]:
-    """Words like this folded one, as (edits, minus frequency, word): the least is the best."""
+    """Words like this folded one, as (edits, minus frequency, word), which sorts best first."""
     if not 3 <= len(word) <= 40 or not word.isalpha():
         return []
     allowed = 1 if len(word) <= 4 else 2
     found = []
     for stem, frequency in _similar_stems(reader, stemmers, word).items():
-        # A stem is no word to show, so take the forms that pages use.
+        # A stem may not be a real word, so suggest the forms that pages use.
         for spelling in _spellings(reader, stem):
             edits = damerau_levenshtein(word, fold(spelling))
             if 0 < edits <= allowed:
@@ -43,7 +43,7 @@ def _similar_stems(reader: Reader, stemmers: Sequence[str], word: str) -> dict[s
 
 def _spellings(reader: Reader, stem: str) -> set[str]:
     found: set[str] = set()
-    _, hits = reader.search(Request(Terms("content", (stem,), 1.0)), _PAGES_READ)
+    _, hits = reader.search(IndexQuery(Terms("content", (stem,), 1.0)), _PAGES_READ)
     for _, address in hits:
         document = reader.document(address)
         stemming = analyzer(stemmer_for(document.language))

@@ -28,7 +28,7 @@ def restrict(app: Flask, settings: Settings, is_local: bool) -> None:
         )
 
     @app.before_request
-    def refuse_strangers() -> None:
+    def require_permission() -> None:
         # Nutch stops jobs with a GET, so every method counts. There is no page of ours to allow.
         headers = request.headers
         by_page = "Origin" in headers or "Referer" in headers
@@ -46,7 +46,7 @@ def restrict(app: Flask, settings: Settings, is_local: bool) -> None:
 
 
 def _is_loopback(host: str) -> bool:
-    """Under any other name, 0.0.0.0 included, a browser does not say that a page is asking."""
+    """Over plain HTTP, browsers send Sec-Fetch-Site only to these names, and not to 0.0.0.0."""
     try:
         return host == "[::1]" or ipaddress.IPv4Address(host).is_loopback
     except ValueError:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from nutchpy.errors import InputError
 from nutchpy.storage.pending import segments_in
-from nutchpy.web.rest.fields import Fields, as_text
-from nutchpy.web.rest.root import Root
+from nutchpy.web.rest.fields import JsonFields, as_text
+from nutchpy.web.rest.root import RootFolder
 from nutchpy.web.rest.seeds import SeedLists
 
 
@@ -39,15 +39,15 @@ _FORMS = {
 
 
 class Command:
-    """Making one checks the request. `words` does so again, as the files stand by then."""
+    """The paths are checked now, and again by `words`, since links may appear meanwhile."""
 
     def __init__(
-        self, kind: str, crawl_id: str, args: Fields, root: Root, seeds: SeedLists
+        self, kind: str, crawl_id: str, args: JsonFields, root: RootFolder, seeds: SeedLists
     ) -> None:
         if kind not in _FORMS:
             raise InputError(f"type: expected one of {', '.join(_FORMS)}")
         form = _FORMS[kind]
-        args.only(f"{form.paths} {form.values} {form.flags}".split())
+        args.require_only(f"{form.paths} {form.values} {form.flags}".split())
         self.kind, self.args = kind, args
         self.crawl = root.path(crawl_id, "crawlId")
         self._root = root
@@ -57,15 +57,18 @@ class Command:
         if kind == "INJECT":
             named = "seedName" in args and "url_dir" not in args
             self._seeds = seeds.folder(args.text("seedName")) if named else args.text("url_dir")
-        self._paths(latest=[])
+        self._check_paths()
 
     def words(self) -> list[str]:
-        self._root.path(self.crawl, "crawlId")
+        self._root.require_inside(self.crawl, "crawlId")
         latest = [segment.path for segment in segments_in(self.crawl / "segments")[-1:]]
         is_named = self.args.items("segment") or "segment_dir" in self.args
         if "segment" in _FORMS[self.kind].paths.split() and not (latest or is_named):
             raise InputError(f"{self._root.shown(self.crawl)} has no segment; GENERATE makes one")
         return [self.kind.lower(), *map(str, self._paths(latest)), *self._options]
+
+    def _check_paths(self) -> None:
+        self._paths(latest=[])
 
     def _paths(self, latest: list[Path]) -> Sequence[Path | str]:
         crawldb, linkdb = self._path("crawldb"), self._path("linkdb")

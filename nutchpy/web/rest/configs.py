@@ -3,6 +3,7 @@
 import logging
 import threading
 import uuid
+from typing import NoReturn
 
 from flask import Blueprint, abort, request
 
@@ -10,8 +11,8 @@ from nutchpy.config.settings import Settings
 from nutchpy.errors import InputError
 from nutchpy.jobs.reports.properties import properties
 from nutchpy.web.rest.fields import as_text, posted
-from nutchpy.web.rest.policy import admitted, known_name
-from nutchpy.web.rest.root import Root
+from nutchpy.web.rest.policy import admitted, check_params, known_name
+from nutchpy.web.rest.root import RootFolder
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,7 @@ DEFAULT = "default"
 
 
 class Configs:
-    def __init__(self, base: Settings, root: Root) -> None:
+    def __init__(self, base: Settings, root: RootFolder) -> None:
         self._base = base
         self._root = root
         self._params: dict[str, dict[str, str]] = {DEFAULT: {}}
@@ -30,7 +31,7 @@ class Configs:
 
     def params(self, config_id: str) -> dict[str, str]:
         params = self._params.get(config_id)
-        return abort(404, f"there is no configuration {config_id}") if params is None else params
+        return _unknown(config_id) if params is None else params
 
     def settings(self, params: dict[str, str]) -> Settings:
         """Checked afresh at each use, since a link may have appeared."""
@@ -53,17 +54,21 @@ class Configs:
 
     def delete(self, config_id: str) -> None:
         with self._lock:
-            self.params(config_id)
             if config_id == DEFAULT:
                 raise InputError("the default configuration cannot be deleted")
-            del self._params[config_id]
+            if self._params.pop(config_id, None) is None:
+                _unknown(config_id)
 
     def _checked(self, params: dict[str, str]) -> dict[str, str]:
-        self.settings(params)
+        check_params(params, self._base, self._root)
         for name in params:
             if not known_name(name):
                 log.warning("a client set %s, which has no effect", name)
         return {known_name(name) or name: value for name, value in params.items()}
+
+
+def _unknown(config_id: str) -> NoReturn:
+    abort(404, f"there is no configuration {config_id}")
 
 
 def config_routes(configs: Configs) -> Blueprint:

@@ -21,9 +21,9 @@ from nutchpy.plugins.registry import Plugins
 from nutchpy.storage.segment import DATA, Segment, scan_part
 from nutchpy.storage.sql import open_sql, sql_budget
 from nutchpy.web.rest.configs import DEFAULT, Configs
-from nutchpy.web.rest.fields import Fields, posted
+from nutchpy.web.rest.fields import JsonFields, posted
 from nutchpy.web.rest.jobs import Jobs
-from nutchpy.web.rest.root import Root
+from nutchpy.web.rest.root import RootFolder
 
 _TYPE = choice("type", "", "", "stats", "url", "dump", "topN")
 _FORMAT = choice("format", "normal", "", "normal", "csv", "json")
@@ -32,10 +32,10 @@ _RETRY = integer("retry", 0, "", maximum=2**31)
 _SAMPLE = number("sample", 1, "", maximum=1)
 _COUNT = integer("nnn", 10, "")
 _LOWEST = number("min", 0, "", -3e38, 3e38)
-_FROM, _TO = integer("from", 0, ""), integer("to", 0, "")
+_FROM, _TO = (integer(name, 0, "", maximum=2**62) for name in ("from", "to"))
 
 
-def db_routes(server: Context, configs: Configs, jobs: Jobs, root: Root) -> Blueprint:
+def db_routes(server: Context, configs: Configs, jobs: Jobs, root: RootFolder) -> Blueprint:
     routes = Blueprint("db", __name__, url_prefix="/db")
 
     @routes.post("/crawldb")
@@ -46,10 +46,10 @@ def db_routes(server: Context, configs: Configs, jobs: Jobs, root: Root) -> Blue
         settings = configs.settings(configs.params(body.name("confId", DEFAULT)))
         ctx = replace(server, plugins=Plugins(settings))
         if kind == "stats":
-            args.only(["sort"])
+            args.require_only(["sort"])
             return jsonify(_stats(readdb.stats(ctx, crawldb, by_host=args.flag("sort"))))
         if kind == "url":
-            args.only(["url"])
+            args.require_only(["url"])
             return jsonify(_record(ctx, crawldb, args.text("url")))
         with tempfile.TemporaryDirectory(prefix="nutchpy-") as scratch:
             out = Path(scratch, "out")
@@ -60,7 +60,7 @@ def db_routes(server: Context, configs: Configs, jobs: Jobs, root: Root) -> Blue
 
     @routes.get("/fetchdb")
     def fetched() -> Response:
-        span = Fields(request.args.to_dict(), "the query")
+        span = JsonFields(request.args.to_dict(), "the query")
         first, last = max(1, span.parsed(_FROM)), span.parsed(_TO)
         names = {job.words[1] for job in jobs.all() if job.words[:1] == ["fetch"]}
         segments = (Segment(root.path(name, "segment")) for name in names)
@@ -102,8 +102,8 @@ def _record(ctx: Context, crawldb: Path, url: str) -> dict[str, Any]:
     }
 
 
-def _dump(ctx: Context, crawldb: Path, out: Path, args: Fields) -> None:
-    args.only(["out_dir", "format", "regex", "status", "retry", "expr", "sample"])
+def _dump(ctx: Context, crawldb: Path, out: Path, args: JsonFields) -> None:
+    args.require_only(["out_dir", "format", "regex", "status", "retry", "expr", "sample"])
     only = readdb.RecordFilter(
         args.text("regex", "") or None,
         Status[args.parsed(_STATUS).upper()] if "status" in args else None,
@@ -114,8 +114,8 @@ def _dump(ctx: Context, crawldb: Path, out: Path, args: Fields) -> None:
     readdb.dump(ctx, crawldb, out, args.parsed(_FORMAT), only)
 
 
-def _top(ctx: Context, crawldb: Path, out: Path, args: Fields) -> None:
-    args.only(["out_dir", "nnn", "min"])
+def _top(ctx: Context, crawldb: Path, out: Path, args: JsonFields) -> None:
+    args.require_only(["out_dir", "nnn", "min"])
     readdb.top_scores(ctx, crawldb, args.parsed(_COUNT), out, args.parsed(_LOWEST))
 
 

@@ -12,12 +12,12 @@ from nutchpy.errors import InputError
 
 T = TypeVar("T")
 
-# What neither a command line nor a settings file can carry.
+# Characters that neither a command line nor a settings file can carry.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffd-\uffff]")
 _NAME = re.compile(r"[\w.-]{1,100}")
 
 
-class Fields:
+class JsonFields:
     """As in Nutch, a number or truth value may stand for its text, and null for nothing."""
 
     def __init__(self, value: object, what: str) -> None:
@@ -30,7 +30,7 @@ class Fields:
     def __contains__(self, name: str) -> bool:
         return name in self.values
 
-    def only(self, known: Collection[str]) -> None:
+    def require_only(self, known: Collection[str]) -> None:
         for name in self.values.keys() - known:
             raise InputError(f"{name} is not accepted here; expected {', '.join(sorted(known))}")
 
@@ -62,8 +62,8 @@ class Fields:
         value = self.values.get(name, [])
         return value if isinstance(value, list) else [value]
 
-    def part(self, name: str) -> "Fields":
-        return Fields(self.values.get(name, {}), name)
+    def part(self, name: str) -> "JsonFields":
+        return JsonFields(self.values.get(name, {}), name)
 
 
 def as_text(value: object, what: str) -> str:
@@ -75,10 +75,10 @@ def as_text(value: object, what: str) -> str:
     return text
 
 
-def posted() -> Fields:
+def posted() -> JsonFields:
     if not request.is_json:
         abort(415, "expected Content-Type: application/json")
     try:
-        return Fields(json.loads(request.get_data()), "the request")
+        return JsonFields(json.loads(request.get_data()), "the request")
     except (ValueError, RecursionError) as error:
         raise InputError(f"the request is not JSON: {error}") from None

@@ -107,9 +107,10 @@ class Job:
             )
         status = process.wait()
         said = errors.read_text("utf-8", "replace").strip().rpartition("\n")[2]
-        counts = json.loads(report.read_bytes()) if status >= 0 and report.exists() else {}
-        counts = {k: v for k, v in counts.items() if k not in ("exit_status", "error")}
-        is_done = status == 0 or (status == 1 and self.command.kind == "GENERATE" and not said)
+        reported = json.loads(report.read_bytes()) if status >= 0 and report.exists() else {}
+        counts = {k: v for k, v in reported.items() if k not in ("exit_status", "error")}
+        # 1 means that nothing is due. A Python that cannot start also gives 1, but no report.
+        is_done = status == 0 or status == reported.get("exit_status") == 1
         failure = "" if is_done else said.removeprefix("nutchpy: ") or f"exit status {status}"
         return {"result": str(status), "counts": counts}, failure
 

@@ -11,7 +11,7 @@ from nutchpy.web.rest.commands import Command
 from nutchpy.web.rest.configs import DEFAULT, Configs
 from nutchpy.web.rest.fields import posted
 from nutchpy.web.rest.job import ACTIVE, ENDED, Job
-from nutchpy.web.rest.root import ForbiddenError, Root
+from nutchpy.web.rest.root import ForbiddenError, RootFolder
 from nutchpy.web.rest.seeds import SeedLists
 
 log = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ class Jobs:
                 self._changed.notify_all()
 
 
-def job_routes(jobs: Jobs, configs: Configs, seeds: SeedLists, root: Root) -> Blueprint:
+def job_routes(jobs: Jobs, configs: Configs, seeds: SeedLists, root: RootFolder) -> Blueprint:
     routes = Blueprint("job", __name__, url_prefix="/job")
 
     @routes.get("/")

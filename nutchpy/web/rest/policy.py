@@ -13,9 +13,11 @@ from nutchpy.config.options.parse import SIGNATURE_CLASS
 from nutchpy.config.settings import Settings
 from nutchpy.plugins.discovery import Installed, builtin_plugins
 from nutchpy.plugins.registry import Plugins
-from nutchpy.web.rest.root import ForbiddenError, Root
+from nutchpy.web.rest.root import ForbiddenError, RootFolder
 
-_OPERATOR_S = re.compile(r"engine\b.*|(rest|web|searcher|solr|file|http\.(proxy|tls))\..*|.*\.port")
+_OPERATOR_ONLY = re.compile(
+    r"engine\b.*|(rest|web|searcher|solr|file|http\.(proxy|tls))\..*|.*\.port"
+)
 _PLAIN_TEXT = re.compile(
     r"""http\.(agent\.(name|version|description|url|email) | accept(\.language)? | robots\.agents
              | robot\.rules\.allowlist | auth\.(basic|bearer) | host\.(cookies|headers))
@@ -32,10 +34,10 @@ _RULE_FILE = re.compile(
 # Families of names that have no declaration.
 _FAMILIES = ("parser.fields.", "urlnormalizer.order.", "urlnormalizer.regex.file.")
 # These read any file, or start a program.
-_OPERATOR_S_PLUGINS = ("protocol-file", "protocol-playwright")
+_OPERATOR_PLUGINS = ("protocol-file", "protocol-playwright")
 
 
-def admitted(params: Mapping[str, str], base: Settings, root: Root) -> dict[str, str]:
+def admitted(params: Mapping[str, str], base: Settings, root: RootFolder) -> dict[str, str]:
     """What a job is given: today's names, absolute paths, and nothing that we do not know."""
     values = {}
     for name, text in params.items():
@@ -44,10 +46,13 @@ def admitted(params: Mapping[str, str], base: Settings, root: Root) -> dict[str,
         if known := known_name(name):
             values[known] = _admit(known, text.strip(), base, root)
     changed = base.with_values(values, "params")
-    for setting in declared().values():
-        changed[setting]
+    _check_values(changed)
     _check_plugins(base, changed)
     return values
+
+
+def check_params(params: Mapping[str, str], base: Settings, root: RootFolder) -> None:
+    admitted(params, base, root)
 
 
 def known_name(name: str) -> str | None:
@@ -57,7 +62,7 @@ def known_name(name: str) -> str | None:
     return name if name.startswith(_FAMILIES) else None
 
 
-def _admit(name: str, text: str, base: Settings, root: Root) -> str:
+def _admit(name: str, text: str, base: Settings, root: RootFolder) -> str:
     setting = declared().get(name.lower())
     is_typed = setting is not None and setting.kind not in ("text", "list")
     is_open = is_typed or _PLAIN_TEXT.fullmatch(name) or _RULE_FILE.fullmatch(name)
@@ -65,14 +70,19 @@ def _admit(name: str, text: str, base: Settings, root: Root) -> str:
     is_cited = any(
         f"${{{name}}}" in value.text for value in base.values.values() if not value.stock
     )
-    if not is_open or is_final or is_cited or _OPERATOR_S.fullmatch(name):
+    if not is_open or is_final or is_cited or _OPERATOR_ONLY.fullmatch(name):
         raise ForbiddenError(f"{name} can be set only where the server is started")
     return str(root.path(text, name)) if text and _RULE_FILE.fullmatch(name) else text
 
 
+def _check_values(settings: Settings) -> None:
+    for setting in declared().values():
+        settings[setting]  # raises if it cannot be parsed
+
+
 def _check_plugins(base: Settings, changed: Settings) -> None:
     before, after = Plugins(base), Plugins(changed)
-    free = {p.id for p in builtin_plugins() if p.kind != "writers"} - {*_OPERATOR_S_PLUGINS}
+    free = {p.id for p in builtin_plugins() if p.kind != "writers"} - {*_OPERATOR_PLUGINS}
     for plugin in after.installed:
         if plugin.id not in free and _is_used(plugin, after) and not _is_used(plugin, before):
             raise ForbiddenError(f"{plugin.id} can be switched on only where the server is started")

@@ -11,7 +11,7 @@ class ForbiddenError(NutchError):
     """A request that only the operator could make."""
 
 
-class Root:
+class RootFolder:
     def __init__(self, folder: Path, private: Iterable[Path] = ()) -> None:
         """`private` folders are out of reach even if they lie inside."""
         if not folder.is_dir():
@@ -26,6 +26,9 @@ class Root:
         path = self._inside(self.folder / name, f"{what}: {name}")
         self.check_links(path, what)
         return path
+
+    def require_inside(self, name: str | Path, what: str) -> None:
+        self.path(name, what)
 
     def check_links(self, start: Path, what: str) -> None:
         waiting, seen = [start], {start}

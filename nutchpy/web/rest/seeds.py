@@ -9,13 +9,13 @@ from flask import Blueprint
 
 from nutchpy.errors import InputError
 from nutchpy.jobs.shared.outputs import write_dump
-from nutchpy.web.rest.fields import Fields, posted
-from nutchpy.web.rest.root import Root
+from nutchpy.web.rest.fields import JsonFields, posted
+from nutchpy.web.rest.root import RootFolder
 
 
 @dataclass(frozen=True)
 class SeedLists:
-    root: Root
+    root: RootFolder
     _lists: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def create(self, name: str, urls: list[str]) -> str:
@@ -43,7 +43,7 @@ def seed_routes(seeds: SeedLists) -> Blueprint:
     @routes.post("/create")
     def create() -> str:
         body = posted()
-        urls = [Fields(item, "seedUrls").text("url") for item in body.items("seedUrls")]
+        urls = [JsonFields(item, "seedUrls").text("url") for item in body.items("seedUrls")]
         return seeds.create(body.text("name", ""), urls)
 
     return routes

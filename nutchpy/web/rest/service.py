@@ -15,9 +15,9 @@ from nutchpy.jobs.context import Context
 from nutchpy.web.rest.access import restrict
 from nutchpy.web.rest.configs import Configs, config_routes
 from nutchpy.web.rest.db import db_routes
-from nutchpy.web.rest.fields import Fields
+from nutchpy.web.rest.fields import JsonFields
 from nutchpy.web.rest.jobs import Jobs, job_routes
-from nutchpy.web.rest.root import ForbiddenError, Root
+from nutchpy.web.rest.root import ForbiddenError, RootFolder
 from nutchpy.web.rest.seeds import SeedLists, seed_routes
 
 
@@ -31,7 +31,7 @@ def rest_service(
 ) -> Iterator[Flask]:
     """A WSGI application. On leaving, unfinished jobs are stopped and waited for."""
     settings = ctx.settings
-    root = Root(folder, [*settings.conf_dirs, *map(Path, settings[PLUGIN_FOLDERS])])
+    root = RootFolder(folder, [*settings.conf_dirs, *map(Path, settings[PLUGIN_FOLDERS])])
     configs, seeds = Configs(settings, root), SeedLists(root)
     app = Flask(__name__, static_folder=None)
     app.response_class = _Answer
@@ -64,7 +64,7 @@ def _admin_routes(
 
     @routes.get("/stop")
     def stop() -> str:
-        if not jobs.shut(Fields(request.args.to_dict(), "the query").flag("force")):
+        if not jobs.shut(JsonFields(request.args.to_dict(), "the query").flag("force")):
             return "Jobs still running -- Cannot stop server now"
         stop_serving()
         return f"Stopping in server on port {request.environ['SERVER_PORT']}"

@@ -44,7 +44,7 @@ class Answer:
 
 
 @dataclass
-class Explained:
+class ExplainedPage:
     document: Document
     explanation: Explanation | None  # None if the page does not match
 
@@ -57,7 +57,7 @@ class Anchors:
 
 
 @dataclass
-class Copy:
+class CachedPage:
     """A stored page. Only `document` is filled in if the page forbids showing a copy."""
 
     document: Document
@@ -71,12 +71,12 @@ class Copy:
 
 
 class Source(Protocol):
-    """The look-ups give None for a URL that is not in the index. `holder` says whom to ask."""
+    """The look-ups give None for a URL that is not in the index. `holder` is asked first."""
 
     def search(self, question: Question) -> Answer: ...
 
-    def explain(self, url: str, holder: int | None, text: str) -> Explained | None: ...
+    def explain(self, url: str, holder: int | None, text: str) -> ExplainedPage | None: ...
 
     def anchors(self, url: str, holder: int | None) -> Anchors | None: ...
 
-    def copy(self, url: str, holder: int | None, original: bool) -> Copy | None: ...
+    def copy(self, url: str, holder: int | None, original: bool) -> CachedPage | None: ...

@@ -26,8 +26,8 @@ from nutchpy.web.sources.base import (
     FILTERS,
     Anchors,
     Answer,
-    Copy,
-    Explained,
+    CachedPage,
+    ExplainedPage,
     Facets,
     Question,
     UnavailableError,
@@ -95,10 +95,10 @@ class LocalSource:
 
     def explain(
         self, url: str, holder: int | None, text: str, statistics: Statistics | None = None
-    ) -> Explained | None:
+    ) -> ExplainedPage | None:
         if not (document := self._document(url)):
             return None
-        return Explained(document, self._latest().searcher.explain(text, url, statistics))
+        return ExplainedPage(document, self._latest().searcher.explain(text, url, statistics))
 
     def anchors(self, url: str, holder: int | None) -> Anchors | None:
         if not (document := self._document(url)):
@@ -109,16 +109,16 @@ class LocalSource:
                 links = linkdb.inlinks(sql, url)
         return Anchors(document, len(links), links[:MAX_ANCHORS])
 
-    def copy(self, url: str, holder: int | None, original: bool) -> Copy | None:
+    def copy(self, url: str, holder: int | None, original: bool) -> CachedPage | None:
         if not (document := self._document(url)):
             return None
         page = self._page(document)
         # The page may have asked since it was indexed.
         if document.first("cache") or (page and page.data.noarchive):
-            return Copy(document, forbidden=True)
+            return CachedPage(document, forbidden=True)
         if page is None:
             return None
-        copy = Copy(document, False, page.data.fetch_time, page.data.content_type)
+        copy = CachedPage(document, False, page.data.fetch_time, page.data.content_type)
         copy.has_original = page.content is not None
         if original:
             return replace(copy, original=page.content.body) if page.content else None

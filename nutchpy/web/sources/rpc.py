@@ -3,7 +3,9 @@
 import json
 import logging
 from base64 import b64decode, b64encode
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import urllib3
@@ -15,9 +17,9 @@ from nutchpy.model.document import Document
 from nutchpy.search.query.plan import Statistics
 from nutchpy.search.results.hits import Explanation, Hit, Results, without_bulk
 from nutchpy.search.results.summary import Fragment
-from nutchpy.web.sources.base import Anchors, Copy, Explained, Facets, Question
+from nutchpy.web.sources.base import Anchors, CachedPage, ExplainedPage, Facets, Question
 from nutchpy.web.sources.local import LocalSource
-from nutchpy.web.sources.serverlist import Address
+from nutchpy.web.sources.serverlist import ServerAddress
 
 log = logging.getLogger(__name__)
 
@@ -39,35 +41,46 @@ def searcher_app(source: LocalSource) -> Flask:
         if "Origin" in request.headers:
             abort(403)
         try:
-            found = _dispatch(source, method, request.get_json())
-        except (KeyError, TypeError, ValueError):
+            call = _bind(source, method, request.get_json())
+        except (KeyError, TypeError):
             abort(400)
-        except NutchError as error:
+        try:
+            found = call()
+        except (NutchError, OSError) as error:
             log.warning("%s", error)
             abort(503)
+        except Exception as error:
+            log.warning("internal error in %s: %r", method, error)
+            abort(500)
         return Response(_encode(found), mimetype="application/json")
 
     return app
 
 
-def _dispatch(source: LocalSource, method: str, given: dict[str, Any]) -> object:
+def _bind(source: LocalSource, method: str, given: dict[str, Any]) -> Callable[[], object]:
+    """Reading the message is kept apart from answering it, so that a bug is not a bad request."""
     match method:
         case "survey":
-            return source.survey(given["text"])
+            return partial(source.survey, given["text"])
         case "rank":
-            results = source.rank(Question(**given["question"]), Statistics(**given["statistics"]))
-            results.hits = [replace(h, document=without_bulk(h.document)) for h in results.hits]
-            return results
+            question, statistics = Question(**given["question"]), Statistics(**given["statistics"])
+            return partial(_rank_without_bulk, source, question, statistics)
         case "summaries":
-            return source.summaries(given["text"], given["urls"])
+            return partial(source.summaries, given["text"], given["urls"])
         case "explain":
             statistics = Statistics(**given["statistics"])
-            return source.explain(given["url"], None, given["text"], statistics)
+            return partial(source.explain, given["url"], None, given["text"], statistics)
         case "anchors":
-            return source.anchors(given["url"], None)
+            return partial(source.anchors, given["url"], None)
         case "copy":
-            return source.copy(given["url"], None, given["original"])
+            return partial(source.copy, given["url"], None, given["original"])
     raise NotFound
+
+
+def _rank_without_bulk(source: LocalSource, question: Question, statistics: Statistics) -> Results:
+    results = source.rank(question, statistics)
+    results.hits = [replace(hit, document=without_bulk(hit.document)) for hit in results.hits]
+    return results
 
 
 def _encode(message: object) -> str:
@@ -82,7 +95,7 @@ def _encode(message: object) -> str:
 class RemoteSearcher:
     """Each method raises if the searcher is slow or absent, or its answer makes no sense."""
 
-    def __init__(self, address: Address, timeout: float, connections: int) -> None:
+    def __init__(self, address: ServerAddress, timeout: float, connections: int) -> None:
         self._pool = urllib3.HTTPConnectionPool(
             address.host, address.port, timeout=timeout, maxsize=connections, retries=False
         )
@@ -99,21 +112,21 @@ class RemoteSearcher:
         found = self._call("summaries", text=text, urls=urls)
         return {url: _fragments(pairs) for url, pairs in found.items()}
 
-    def explain(self, url: str, text: str, statistics: Statistics) -> Explained | None:
+    def explain(self, url: str, text: str, statistics: Statistics) -> ExplainedPage | None:
         if not (found := self._call("explain", url=url, text=text, statistics=statistics)):
             return None
         explanation = found["explanation"] and _explanation(**found["explanation"])
-        return Explained(Document(**found["document"]), explanation)
+        return ExplainedPage(Document(**found["document"]), explanation)
 
     def anchors(self, url: str) -> Anchors | None:
         found = self._call("anchors", url=url)
         return Anchors(**found | {"document": Document(**found["document"])}) if found else None
 
-    def copy(self, url: str, original: bool) -> Copy | None:
+    def copy(self, url: str, original: bool) -> CachedPage | None:
         if not (found := self._call("copy", url=url, original=original)):
             return None
         document, body = Document(**found["document"]), b64decode(found["original"])
-        return Copy(**found | {"document": document, "original": body})
+        return CachedPage(**found | {"document": document, "original": body})
 
     def _call(self, method: str, **given: object) -> Any:
         headers = {"Content-Type": "application/json"}
@@ -122,6 +135,8 @@ class RemoteSearcher:
         )
         if reply.status == 503:
             raise NutchError("it has no index that it can read")
+        if reply.status == 500:
+            raise NutchError("it failed; its own log says why")
         if reply.status != 200:
             raise NutchError(f"HTTP {reply.status}; is it a `nutchpy server` of this version?")
         return json.loads(reply.data)

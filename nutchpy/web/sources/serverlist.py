@@ -19,7 +19,7 @@ _HEADING = re.compile(rf"(host(name)?|server)[{_PADDING}:|]+port")
 
 
 @dataclass(frozen=True)
-class Address:
+class ServerAddress:
     host: str
     port: int
 
@@ -27,7 +27,7 @@ class Address:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
-def read_server_list(path: Path) -> list[Address]:
+def read_server_list(path: Path) -> list[ServerAddress]:
     """Each searcher once, in the file's order."""
     file, found = TextFile.read(path), []
     for number, line in file.lines():
@@ -40,7 +40,7 @@ def read_server_list(path: Path) -> list[Address]:
                 f"{file.where(number)}: expected a host and a port from 1 to 65535, such as "
                 f"`localhost 9001`, not {line.strip()[:80]!r}"
             )
-        found.append(Address(match["host"].strip("[]"), int(match["port"])))
+        found.append(ServerAddress(match["host"].strip("[]"), int(match["port"])))
     if not found:
         raise ConfigError(f"{path}: names no searcher; add `host port` lines, or delete the file")
     return list(dict.fromkeys(found))

@@ -13,6 +13,7 @@ from tests.plugins.writers.support import ELASTIC, configure, entry, recrawl, sy
 from tests.support.web import page
 
 
+@pytest.mark.slow
 def test_against_opensearch(cycle, site, caplog):
     """One test, so that parallel workers do not each start a server."""
     program = opensearch.find_program()

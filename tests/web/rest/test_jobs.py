@@ -64,6 +64,15 @@ def test_a_failed_job_says_why(service):
     assert service(f"job/{job['id']}/stop") is False
 
 
+def test_a_warning_does_not_make_nothing_due_a_failure(nutchpy, start):
+    nutchpy.configure({"http.agent.nam": "misspelt"})
+    with start() as service:
+        service.submit("crawl", "INJECT", url_dir=service.seed("one", "http://127.0.3.1:9/"))
+        service.submit("crawl", "GENERATE")
+        job = service.ended(service.submit("crawl", "GENERATE"))
+    assert (job["state"], job["result"]["result"]) == ("FINISHED", "1")
+
+
 def test_jobs_and_the_server_can_be_stopped(start, serve):
     asked, released = threading.Semaphore(0), threading.Event()
 

@@ -8,7 +8,7 @@ from nutchpy.config.options import declared
 from nutchpy.config.settings import Settings
 from nutchpy.errors import NutchError
 from nutchpy.web.rest.policy import admitted
-from nutchpy.web.rest.root import ForbiddenError, Root
+from nutchpy.web.rest.root import ForbiddenError, RootFolder
 
 TOKEN = "0123456789abcdef"
 
@@ -82,7 +82,7 @@ def test_no_setting_that_names_a_place_can_leave_the_root(tmp_path):
     assert len(places) > 20
     for name in places:
         with pytest.raises(NutchError):
-            admitted({name: "../outside"}, Settings.of({}), Root(tmp_path))
+            admitted({name: "../outside"}, Settings.of({}), RootFolder(tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_no_spelling_of_a_path_leads_out(tmp_path_factory, parts):
         for name, target in {"in": "a", "out": "..", "loop": "loop"}.items():
             (folder / name).symlink_to(target)
     try:
-        path = Root(folder).path("/".join(parts), "path")
+        path = RootFolder(folder).path("/".join(parts), "path")
     except ForbiddenError:
         return
     assert folder.resolve() in path.parents
@@ -168,6 +168,7 @@ def test_a_web_page_cannot_ask(service, headers):
         ("config/create", {"params": {"http.timeout": [1]}}, 400, "expected text"),
         ("db/crawldb", {"crawlId": "none", "type": "stats"}, 400, "crawldb"),
         ("db/crawldb", {"crawlId": "..", "type": "stats"}, 403, "root folder"),
+        (f"db/fetchdb?to={10**30}", None, 400, "to: expected"),
         ("db/fetchdb?to=x", None, 400, "to: expected a whole number"),
     ],
 )

@@ -8,10 +8,11 @@ from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
-from tantivy import DocAddress, Index, Occur, Query
+import tantivy
+from tantivy import Index, Occur, Query
 
 from nutchpy.model.document import Document
-from nutchpy.search.backends.base import MAX_DELETED_SHARE, Address, Request
+from nutchpy.search.backends.base import MAX_DELETED_SHARE, DocAddress, IndexQuery
 from nutchpy.search.fields import ID, PRESENT
 from nutchpy.search.query.plan import All, Best, OneOf, Plan, Terms, idf
 
@@ -33,7 +34,7 @@ class TantivyReader:
         self.count = self._searcher.num_docs
         self.count_all = self.frequency(PRESENT, ID)
 
-    def search(self, request: Request, limit: int) -> tuple[int, list[tuple[float, Address]]]:
+    def search(self, request: IndexQuery, limit: int) -> tuple[int, list[tuple[float, DocAddress]]]:
         plan = request.plan
         if request.within or request.without:
             plan = All((plan, *request.within), excluded=request.without)
@@ -75,19 +76,21 @@ class TantivyReader:
         own = sum(idf(self.frequency(plan.field, term), self.count_all) for term in plan.terms)
         return Query.boost_query(query, plan.weight / own)
 
-    def document(self, address: Address) -> Document:
-        stored = self._searcher.doc(DocAddress(*address)).to_dict()
+    def document(self, address: DocAddress) -> Document:
+        stored = self._searcher.doc(tantivy.DocAddress(*address)).to_dict()
         version, boost, language, fields = json.loads(stored[RECORD][0])
         if TEXT in stored:
             fields["content"] = [text.decode() for text in stored[TEXT]]
         return Document(stored[ID][0], version, boost, language, fields)
 
-    def site_keys(self, addresses: Sequence[Address]) -> list[int]:
-        keys = self._searcher.fast_field_values(SITE_KEY, [DocAddress(*a) for a in addresses])
+    def site_keys(self, addresses: Sequence[DocAddress]) -> list[int]:
+        keys = self._searcher.fast_field_values(
+            SITE_KEY, [tantivy.DocAddress(*a) for a in addresses]
+        )
         return [int(key or 0) for key in keys]
 
-    def find(self, url: str) -> Address | None:
-        _, hits = self.search(Request(OneOf(ID, (url,))), 1)
+    def find(self, url: str) -> DocAddress | None:
+        _, hits = self.search(IndexQuery(OneOf(ID, (url,))), 1)
         return hits[0][1] if hits else None
 
     def versions(self) -> Iterator[tuple[str, int]]:

@@ -4,7 +4,7 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ from nutchpy.search.backends.whoosh.schema import (
     to_stored,
 )
 from nutchpy.search.fields import analyse, link_factor, short_key
-from nutchpy.storage.files import sync
+from nutchpy.storage.files import StoredFile, sync
 
 TASK_BYTES = 8 << 20
 
@@ -201,5 +201,6 @@ class _SegmentBuilder:
         self._segment.set_doc_count(len(self._ids))
         self._segment.create_compound_file(self._storage)
         path = self._scratch / self._segment.make_filename(self._segment.COMPOUND_EXT)
-        sync(path)
+        # Whoosh keeps no checksums. The TOC is a pickle of the segments, so it takes ours along.
+        self._segment.stored_file = asdict(StoredFile.seal(path, len(self._ids)))
         return Built(path, self._segment, self._ids)

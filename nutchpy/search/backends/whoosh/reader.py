@@ -11,8 +11,7 @@ from whoosh.filedb.filestore import FileStorage
 from whoosh.index import FileIndex
 
 from nutchpy.model.document import Document
-from nutchpy.search.backends.base import COPY_BATCH, MAX_DELETED_SHARE, Address, Request
-from nutchpy.search.backends.whoosh.part import Part
+from nutchpy.search.backends.base import COPY_BATCH, MAX_DELETED_SHARE, DocAddress, IndexQuery
 from nutchpy.search.backends.whoosh.schema import (
     FACTOR,
     SITE_KEY,
@@ -21,6 +20,7 @@ from nutchpy.search.backends.whoosh.schema import (
     from_stored,
 )
 from nutchpy.search.backends.whoosh.scoring import Evaluation, Scores
+from nutchpy.search.backends.whoosh.segment import SegmentReader
 from nutchpy.search.fields import PHRASE_FIELDS
 from nutchpy.search.query.plan import Plan
 
@@ -34,7 +34,7 @@ class WhooshReader:
         # With mmap, Whoosh copies each file into memory as it opens it.
         reader = FileIndex(FileStorage(str(folder), supports_mmap=False)).reader()
         self._folder = folder
-        self.parts = [Part(leaf) for leaf, _ in reader.leaf_readers() if leaf.segment()]
+        self.parts = [SegmentReader(leaf) for leaf, _ in reader.leaf_readers() if leaf.segment()]
         self.count: int = reader.doc_count()
         self.count_all: int = reader.doc_count_all()
         # Whoosh's readers share file positions.
@@ -45,7 +45,7 @@ class WhooshReader:
         for part in getattr(self, "parts", ()):
             part.reader.close()
 
-    def search(self, request: Request, limit: int) -> tuple[int, list[tuple[float, Address]]]:
+    def search(self, request: IndexQuery, limit: int) -> tuple[int, list[tuple[float, DocAddress]]]:
         ranked: list[tuple[float, int, int, int]] = []
         with self._lock:
             for index, scores in enumerate(self._scores(request)):
@@ -63,7 +63,7 @@ class WhooshReader:
         best = heapq.nlargest(limit, ranked)
         return len(ranked), [(score, (index, number)) for score, _, index, number in best]
 
-    def _scores(self, request: Request) -> list[Scores]:
+    def _scores(self, request: IndexQuery) -> list[Scores]:
         """Grouping by site asks for one plan several times, so the last answer is kept."""
         averages = self._averages | request.average_lengths
         if not self._last or self._last[0] is not request.plan or self._last[1] != averages:
@@ -75,15 +75,15 @@ class WhooshReader:
     def _averages(self) -> dict[str, float]:
         return {name: total / self.count_all for name, total in self.lengths().items() if total}
 
-    def document(self, address: Address) -> Document:
+    def document(self, address: DocAddress) -> Document:
         with self._lock:
             return from_stored(self.parts[address[0]].reader.stored_fields(address[1]))
 
-    def site_keys(self, addresses: Sequence[Address]) -> list[int]:
+    def site_keys(self, addresses: Sequence[DocAddress]) -> list[int]:
         with self._lock:
             return [self.parts[index].column(SITE_KEY)[number] for index, number in addresses]
 
-    def find(self, url: str) -> Address | None:
+    def find(self, url: str) -> DocAddress | None:
         with self._lock:
             for index, part in enumerate(self.parts):
                 for number in part.numbers(url):
@@ -118,7 +118,7 @@ class WhooshReader:
         }
 
     def ids_to_compact(self) -> list[str]:
-        def size(part: Part) -> int:
+        def size(part: SegmentReader) -> int:
             return (self._folder / f"{part.reader.segment().segment_id()}.seg").stat().st_size
 
         chosen = [
@@ -145,4 +145,4 @@ class WhooshReader:
     def verify(self) -> None:
         with self._lock:
             for part in self.parts:
-                part.verify()
+                part.verify(self._folder)

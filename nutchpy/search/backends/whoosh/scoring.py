@@ -7,18 +7,18 @@ whole posting lists give the same answers many times sooner.
 from bisect import bisect_right
 from functools import lru_cache
 
-from nutchpy.search.backends.whoosh.part import Part
 from nutchpy.search.backends.whoosh.postings import decode_positions
 from nutchpy.search.backends.whoosh.schema import length_column
+from nutchpy.search.backends.whoosh.segment import SegmentReader
 from nutchpy.search.query.plan import K1, All, B, Best, OneOf, Plan, Terms
 
 Scores = dict[int, float]
 
 
 class Evaluation:
-    """Scores plans in one part."""
+    """Scores plans in one segment."""
 
-    def __init__(self, part: Part, average_lengths: dict[str, float]) -> None:
+    def __init__(self, part: SegmentReader, average_lengths: dict[str, float]) -> None:
         self._part = part
         self._averages = average_lengths
         self._postings: dict[tuple[str, str], dict[int, bytes]] = {}

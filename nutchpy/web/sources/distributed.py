@@ -23,13 +23,13 @@ from nutchpy.search.results.ordering import SITE, first_of_each, sort_key, value
 from nutchpy.web.sources.base import (
     Anchors,
     Answer,
-    Copy,
-    Explained,
+    CachedPage,
+    ExplainedPage,
     Facets,
     Question,
     UnavailableError,
 )
-from nutchpy.web.sources.members import Member, ask
+from nutchpy.web.sources.clients import SearcherClient, ask
 from nutchpy.web.sources.serverlist import read_server_list
 
 log = logging.getLogger(__name__)
@@ -37,47 +37,51 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class Cluster:
+class DistributedSource:
     def __init__(self, server_list: Path, settings: Settings) -> None:
         self._path = server_list
         self._timeout, self._handlers = settings[SEARCHER_TIMEOUT], settings[HANDLERS]
         self._reading = threading.Lock()
-        self._members: list[Member] = []
+        self._clients: list[SearcherClient] = []
         self._stamp: object = None
         self._read_list()
 
     def search(self, question: Question) -> Answer:
-        members = self._latest()
-        present, statistics, facets = self._survey(members, question.text)
+        clients = self._latest()
+        present, statistics, facets = self._survey(clients, question.text)
         question = replace(question, per_group=question.limit_in(facets))
         asked = _for_each_searcher(question)
-        answers = self._ask(present, lambda member: member.searcher.rank(asked, statistics))
+        answers = self._ask(present, lambda client: client.searcher.rank(asked, statistics))
         results, holders = _merge(answers, question)
-        missing = set(members) - set(answers)
+        missing = set(clients) - set(answers)
         if question.summaries and not asked.summaries:
             missing |= self._add_summaries(results.hits, holders, question.text)
         return Answer(
             results,
             facets,
-            [str(member.address) for member in members if member in missing],
-            {hit.url: members.index(holders[hit.url]) for hit in results.hits},
+            [str(client.address) for client in clients if client in missing],
+            {hit.url: clients.index(holders[hit.url]) for hit in results.hits},
         )
 
-    def explain(self, url: str, holder: int | None, text: str) -> Explained | None:
+    def explain(self, url: str, holder: int | None, text: str) -> ExplainedPage | None:
         _, statistics, _ = self._survey(self._latest(), text)
-        return self._look_up(holder, lambda member: member.searcher.explain(url, text, statistics))
+        return self._look_up(holder, lambda client: client.searcher.explain(url, text, statistics))
 
     def anchors(self, url: str, holder: int | None) -> Anchors | None:
-        return self._look_up(holder, lambda member: member.searcher.anchors(url))
+        return self._look_up(holder, lambda client: client.searcher.anchors(url))
 
-    def copy(self, url: str, holder: int | None, original: bool) -> Copy | None:
-        return self._look_up(holder, lambda member: member.searcher.copy(url, original))
+    def copy(self, url: str, holder: int | None, original: bool) -> CachedPage | None:
+        return self._look_up(holder, lambda client: client.searcher.copy(url, original))
 
-    def _ask(self, members: Iterable[Member], call: Callable[[Member], T]) -> dict[Member, T]:
-        return ask(members, call, self._timeout)
+    def _ask(
+        self, clients: Iterable[SearcherClient], call: Callable[[SearcherClient], T]
+    ) -> dict[SearcherClient, T]:
+        return ask(clients, call, self._timeout)
 
-    def _survey(self, members: list[Member], text: str) -> tuple[list[Member], Statistics, Facets]:
-        surveys = self._ask(members, lambda member: member.searcher.survey(text))
+    def _survey(
+        self, clients: list[SearcherClient], text: str
+    ) -> tuple[list[SearcherClient], Statistics, Facets]:
+        surveys = self._ask(clients, lambda client: client.searcher.survey(text))
         statistics = Statistics()
         facets: dict[str, Counter[str]] = defaultdict(Counter)
         for own_statistics, own_facets in surveys.values():
@@ -86,45 +90,47 @@ class Cluster:
                 facets[name].update(values)
         return list(surveys), statistics, dict(facets)
 
-    def _add_summaries(self, hits: list[Hit], holders: dict[str, Member], text: str) -> set[Member]:
+    def _add_summaries(
+        self, hits: list[Hit], holders: dict[str, SearcherClient], text: str
+    ) -> set[SearcherClient]:
         """Returns the searchers that did not answer."""
         urls = defaultdict(list)
         for hit in hits:
             urls[holders[hit.url]].append(hit.url)
-        found = self._ask(urls, lambda member: member.searcher.summaries(text, urls[member]))
+        found = self._ask(urls, lambda client: client.searcher.summaries(text, urls[client]))
         for hit in hits:
             hit.fragments = found.get(holders[hit.url], {}).get(hit.url, [])
         return urls.keys() - found.keys()
 
-    def _look_up(self, holder: int | None, call: Callable[[Member], T | None]) -> T | None:
+    def _look_up(self, holder: int | None, call: Callable[[SearcherClient], T | None]) -> T | None:
         """The list may have changed since a link was made, so the holder is only asked first."""
-        members = self._latest()
-        first = [] if holder is None else members[holder : holder + 1]
+        clients = self._latest()
+        first = [] if holder is None else clients[holder : holder + 1]
         answered = 0
-        for group in (first, [member for member in members if member not in first]):
+        for group in (first, [client for client in clients if client not in first]):
             answers = self._ask(group, call)
             if found := next(filter(None, answers.values()), None):
                 return found
             answered += len(answers)
-        if answered < len(members):
+        if answered < len(clients):
             raise UnavailableError("A searcher that may hold this page is not answering.")
         return None
 
-    def _latest(self) -> list[Member]:
+    def _latest(self) -> list[SearcherClient]:
         with self._reading:
             try:
                 self._read_list()
             except (ConfigError, OSError) as error:
                 log.warning("%s; the searchers stay as they were", error)
-            return self._members
+            return self._clients
 
     def _read_list(self) -> None:
         stat = self._path.stat()
         if (stamp := (stat.st_mtime_ns, stat.st_size)) != self._stamp:
             self._stamp = stamp
-            known = {member.address: member for member in self._members}
-            self._members = [
-                known.get(address) or Member(address, self._timeout, self._handlers)
+            known = {client.address: client for client in self._clients}
+            self._clients = [
+                known.get(address) or SearcherClient(address, self._timeout, self._handlers)
                 for address in read_server_list(self._path)
             ]
 
@@ -136,20 +142,22 @@ def _for_each_searcher(question: Question) -> Question:
     return replace(question, start=0, rows=question.start + question.rows + 1, summaries=summaries)
 
 
-def _merge(answers: dict[Member, Results], question: Question) -> tuple[Results, dict[str, Member]]:
-    def key(pair: tuple[Hit, Member]) -> tuple[object, ...]:
+def _merge(
+    answers: dict[SearcherClient, Results], question: Question
+) -> tuple[Results, dict[str, SearcherClient]]:
+    def key(pair: tuple[Hit, SearcherClient]) -> tuple[object, ...]:
         hit, reverse = pair[0], question.reverse
         # Ties are broken as a Whoosh index breaks them.
         tie = short_key(hit.url) if reverse else -short_key(hit.url)
         return *sort_key(value_of(hit.document, question.sort), hit.score, reverse), tie
 
     # Unlike a sort, this keeps each searcher's own order, so that no hit is on two pages.
-    lists = [[(hit, member) for hit in results.hits] for member, results in answers.items()]
-    holders: dict[str, Member] = {}
+    lists = [[(hit, client) for hit in results.hits] for client, results in answers.items()]
+    holders: dict[str, SearcherClient] = {}
     hits = []
-    for hit, member in heapq.merge(*lists, key=key, reverse=question.reverse):
+    for hit, client in heapq.merge(*lists, key=key, reverse=question.reverse):
         if hit.url not in holders:
-            holders[hit.url] = member
+            holders[hit.url] = client
             hits.append(hit)
     total = sum(results.total for results in answers.values()) - sum(map(len, lists)) + len(hits)
     merged = _page_of(hits, question, total)

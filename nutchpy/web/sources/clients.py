@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from nutchpy.web.sources.rpc import RemoteSearcher
-from nutchpy.web.sources.serverlist import Address
+from nutchpy.web.sources.serverlist import ServerAddress
 
 log = logging.getLogger(__name__)
 
@@ -16,17 +16,17 @@ T = TypeVar("T")
 _GRACE = 0.25
 
 
-class Member:
-    """A searcher, with threads of its own so that its silence cannot use up another's."""
+class SearcherClient:
+    """A searcher, with threads of its own so that one that hangs cannot block the others."""
 
-    def __init__(self, address: Address, timeout: float, handlers: int) -> None:
+    def __init__(self, address: ServerAddress, timeout: float, handlers: int) -> None:
         self.address = address
         self.searcher = RemoteSearcher(address, timeout, handlers)
         self.is_failing = False
         self._timeout = timeout
         self._threads = ThreadPoolExecutor(handlers)
 
-    def start(self, call: Callable[["Member"], T]) -> Future[T]:
+    def start(self, call: Callable[["SearcherClient"], T]) -> Future[T]:
         return self._threads.submit(self._run, call)
 
     def note_failure(self, cause: object) -> None:
@@ -34,7 +34,7 @@ class Member:
             log.warning("searcher %s is left out: %s", self.address, cause)
         self.is_failing = True
 
-    def _run(self, call: Callable[["Member"], T]) -> T:
+    def _run(self, call: Callable[["SearcherClient"], T]) -> T:
         started = time.monotonic()
         try:
             answer = call(self)
@@ -47,24 +47,26 @@ class Member:
         return answer
 
 
-def ask(members: Iterable[Member], call: Callable[[Member], T], timeout: float) -> dict[Member, T]:
-    """The answers that came in time, in the order of `members`.
+def ask(
+    clients: Iterable[SearcherClient], call: Callable[[SearcherClient], T], timeout: float
+) -> dict[SearcherClient, T]:
+    """The answers that came in time, in the order of `clients`.
 
     A failing searcher is still asked every time. Its call runs on after the others have answered,
     so it counts as sound again as soon as it answers within the timeout.
     """
     started = time.monotonic()
-    sound = {member: not member.is_failing for member in members}
-    calls = {member: member.start(call) for member in sound}
-    wait([calls[member] for member in calls if sound[member]], timeout)
+    sound = {client: not client.is_failing for client in clients}
+    calls = {client: client.start(call) for client in sound}
+    wait([calls[client] for client in calls if sound[client]], timeout)
     patience = timeout * _GRACE if any(sound.values()) else timeout
     wait(calls.values(), max(0, started + patience - time.monotonic()))
-    for member, future in calls.items():
-        if sound[member] and not future.done():
-            member.note_failure(f"no answer in {timeout:g} s")
+    for client, future in calls.items():
+        if sound[client] and not future.done():
+            client.note_failure(f"no answer in {timeout:g} s")
         future.cancel()
     return {
-        member: future.result()
-        for member, future in calls.items()
+        client: future.result()
+        for client, future in calls.items()
         if future.done() and not future.cancelled() and not future.exception()
     }

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 from whoosh.reading import TermNotFound
 
 from nutchpy.search.backends.whoosh.postings import decode_positions
 from nutchpy.search.fields import ID
+from nutchpy.storage.files import StoredFile
 
 
-class Part:
-    """One Whoosh segment."""
-
+class SegmentReader:
     def __init__(self, reader: Any) -> None:
         self.reader = reader
         self.deleted = frozenset(reader.segment().deleted_docs())
@@ -48,12 +48,16 @@ class Part:
             matcher._next_block()
         return found
 
-    def verify(self) -> None:
-        """Whoosh keeps no checksums, so read everything in the way that a search does."""
+    def verify(self, folder: Path) -> None:
         numbers = range(self.reader.doc_count_all())
         for name in filter(self.reader.has_column, self.reader.schema.names()):
             for number in numbers:
                 self.column(name)[number]
+        if stored := getattr(self.reader.segment(), "stored_file", None):
+            if fault := StoredFile(**stored).damage(folder):
+                raise ValueError(fault)
+            return
+        # An older segment has no checksum, so it is read in the way that a search reads it.
         for name, term in self.reader.all_terms():
             postings = self.postings(name, term.decode())
             if not postings or not all(number in numbers for number in postings):
