@@ -20,6 +20,7 @@ from nutchpy.model.status import DB_STATUSES, Status
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage.segment import DATA, Segment, scan_part
 from nutchpy.storage.sql import open_sql, sql_budget
+from nutchpy.storage.sqltext import Condition
 from nutchpy.web.rest.configs import DEFAULT, Configs
 from nutchpy.web.rest.fields import JsonFields, posted
 from nutchpy.web.rest.jobs import Jobs
@@ -104,12 +105,13 @@ def _record(ctx: Context, crawldb: Path, url: str) -> dict[str, Any]:
 
 def _dump(ctx: Context, crawldb: Path, out: Path, args: JsonFields) -> None:
     args.require_only(["out_dir", "format", "regex", "status", "retry", "expr", "sample"])
+    condition = crawldb_condition(ctx.settings, args.text("expr", "") or None)
     only = readdb.RecordFilter(
         args.text("regex", "") or None,
         Status[args.parsed(_STATUS).upper()] if "status" in args else None,
         args.parsed(_RETRY),
         args.parsed(_SAMPLE),
-        crawldb_condition(ctx.settings, args.text("expr", "") or None),
+        Condition(condition) if condition else None,
     )
     readdb.dump(ctx, crawldb, out, args.parsed(_FORMAT), only)
 
