@@ -87,6 +87,13 @@ def test_killed_just_after_it_first_publishes(nutchpy, folders, name):
     assert run_and_clear(nutchpy, args) == expected
 
 
+def test_warc_killed_before_it_publishes_leaves_no_draft_after_a_rerun(nutchpy, folders):
+    args = ["warc", "out/archive", "-dir", f"{folders['crawl']}/segments"]
+    expected = run_and_clear(nutchpy, args)
+    assert was_killed(nutchpy, 1, args)
+    assert run_and_clear(nutchpy, args) == expected
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_killed_before_and_after_every_rename(nutchpy, folders, name):

@@ -16,6 +16,7 @@ from nutchpy.jobs.exchange.archives.warc import WarcOptions, export_warc
 from nutchpy.jobs.exchange.importing.run import import_files
 from nutchpy.jobs.index import index
 from nutchpy.jobs.reports.sql.query import query, whole_webpage
+from nutchpy.model.reasons import ReasonCode
 from nutchpy.model.status import Status
 
 URL = "http://127.0.3.1:1/"  # imported, and never requested
@@ -234,3 +235,14 @@ def test_only_the_same_answers_reuse_a_segment_that_waits(add):
     assert add(record(OK + b"\r\nother")).segment != first
     next(first.glob("content/*.parquet")).write_bytes(b"damaged")
     assert add(record()).segment != first
+
+
+def test_a_dropped_redirect_has_a_code_and_other_filters_make_a_new_segment(cycle, add):
+    moved = record(f"HTTP/1.1 301 Moved\r\nLocation: {URL}new\r\n\r\n".encode())
+    cycle.configure({"urlfilter.regex.rules": "-/new$\n+127\\.0\\.3\\.1"})
+    dropped = add(moved).segment
+    cycle.configure({"urlfilter.regex.rules": "+127\\.0\\.3\\.1"})
+    followed = add(moved).segment
+    assert followed != dropped
+    cycle.apply(dropped)
+    assert cycle[URL].reason_code.startswith(f"{ReasonCode.REDIRECT_DROPPED.value}:")

@@ -20,6 +20,7 @@ from nutchpy.jobs.exchange.importing.trust import looks_private
 from nutchpy.jobs.inject.step import add_absent
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.plugins import Rejected
+from nutchpy.model.reasons import ReasonCode
 from nutchpy.model.status import REDIRECTS
 from nutchpy.model.urls import host_of
 from nutchpy.plugins.urlrules.linkpolicy import LinkPolicy
@@ -127,8 +128,11 @@ class SegmentBuilder:
         if record.status in REDIRECTS:
             target = redirects.admit(record.url, record.protocol_message, self._follow)
             if isinstance(target, Rejected):
-                record.reason = f"redirect not followed: {target.reason}"
+                ReasonCode.REDIRECT_DROPPED.reason(target.reason, detail=target.reason).store_in(
+                    record
+                )
             else:
+                self._digest.update(ascii(target).encode())  # it depends on the URL filters
                 record.redirect_to = target
                 record.redirect_repr = redirects.next_hop(record, target).repr_url
         return fetched
