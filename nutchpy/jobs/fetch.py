@@ -59,7 +59,7 @@ def fetch(
     parse = parse or not ctx.settings[options.STORE_CONTENT]
     with Segment(segment).locked(), ExitStack() as stack:
         fetcher = fetcher or stack.enter_context(closing(new_fetcher(ctx)))
-        ctx.plugins.shared(UrlPolicy)  # a broken rule file fails here, before any work
+        ctx.plugins.require(UrlPolicy)
         state = target.state()
         lists = [n for n in range(len(state.lists)) if state.is_fetched or n not in state.finished]
         with ExitStack() as locks:
@@ -71,8 +71,8 @@ def fetch(
             parser = ChunkParser(ctx, target) if parse else None
             counts = _fetch_lists(ctx, target, lists, fetcher, threads, parser)
         else:
-            if parse:  # a wrong setting fails here, before any work
-                ctx.plugins.shared(LinkRules.of(ctx.settings, target.scope()))
+            if parse:
+                ctx.plugins.require(LinkRules.of(ctx.settings, target.scope()))
             counts = _fetch_on_cluster(ctx, target, lists, threads)
             parser = ChunkParser(ctx, target) if parse else None
         if not counts and state.chunks:

@@ -134,7 +134,7 @@ def _stats(sql: Sql, snapshot: Snapshot, by_host: bool, quantiles: list[float]) 
 
 
 def _selected(sql: Sql, snapshot: Snapshot, only: RecordFilter) -> Iterator[CrawlDatum]:
-    wanted = ALWAYS & only.condition if only.condition else ALWAYS
+    wanted = only.condition or ALWAYS
     if only.status:
         wanted &= Condition(f"status = {only.status:d}")
     if only.min_retries:

@@ -1,6 +1,5 @@
 """The crawldb: one CrawlDatum for each known URL."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from nutchpy.model.datum import CrawlDatum
@@ -24,11 +23,6 @@ class CrawlDb(Table):
     def get(self, sql: Sql, url: str) -> CrawlDatum | None:
         found = self.read(lambda snapshot: list(sql.records(CrawlDatum, snapshot.rows_of(url))))
         return found[0] if found else None
-
-
-def datums(sql: Sql, source: str) -> Iterator[CrawlDatum]:
-    """TRANSITIONAL: use `sql.records(CrawlDatum, ...)`."""
-    return (CrawlDatum(*row) for row in sql.rows(f"SELECT {DATUM_COLUMNS} FROM {source}"))
 
 
 def crawl_scope(sql: Sql, db: Snapshot | Transaction) -> CrawlScope | None:

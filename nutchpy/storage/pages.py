@@ -41,9 +41,7 @@ class Page:
     data: ParseData
     text: str
     content: Content | None = None  # only on request, and only if it was stored
-    extra: dict[str, Any] = field(
-        default_factory=dict
-    )  # the other columns of the row that asked for it
+    extra: dict[str, Any] = field(default_factory=dict)  # other columns of the crawldb row
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ def plan_pages(
     Returns batches, which last as long as the session, and the number of rows whose copy is in
     none of the segments.
     """
-    wanted = sql.store(f"FROM {rows}" if isinstance(rows, Relation) else rows)  # TRANSITIONAL
+    wanted = sql.store(f"FROM {rows}")
     names = {name for (name,) in sql.all(f"SELECT DISTINCT segment FROM {wanted}")}
     chunks = [
         (segment, chunk)

@@ -120,9 +120,7 @@ class Staging(Generic[T]):
     def __init__(self, folder: Path, record: type[T], batch_rows: int = 20_000) -> None:
         folder.mkdir()
         self._folder = folder
-        self._schema = (
-            record if isinstance(record, pa.Schema) else schema_of(record)
-        )  # TRANSITIONAL
+        self._schema = schema_of(record)
         self._batch_rows = batch_rows
         self._batch: list[T] = []
         self._paths: list[Path] = []

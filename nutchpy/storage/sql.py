@@ -59,10 +59,6 @@ class Sql:
         """Free their memory before the session ends."""
         self.run("".join(f"DROP TABLE {table};" for table in tables))
 
-    def keep(self, name: str, query: str) -> int:
-        """TRANSITIONAL: use `store`."""
-        return int(self.value(f"CREATE OR REPLACE TABLE {name} AS {query}"))
-
     def view(self, name: str, source: Relation) -> None:
         """Give rows a name that a user's own query can use."""
         self.run(f"CREATE OR REPLACE VIEW {name} AS FROM {source}")

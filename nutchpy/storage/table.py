@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pyarrow as pa
 
@@ -26,7 +26,7 @@ from nutchpy.storage.records import write_table
 from nutchpy.storage.rereading import reread_after_commit
 from nutchpy.storage.schemas import with_host
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
-from nutchpy.storage.sqltext import Condition, Relation, scan, subquery, url_is
+from nutchpy.storage.sqltext import Condition, Relation, scan, url_is
 
 T = TypeVar("T")
 
@@ -202,21 +202,6 @@ class Transaction:
         rows = scan(self.files, with_host(self._table.schema), numbered=True).where(condition)
         return [number for (number,) in self.sql.all(f"SELECT DISTINCT file_index FROM {rows}")]
 
-    def merge(
-        self, changes: Any, merge: str, also: Collection[int] = (), tables: Any = None
-    ) -> None:
-        """TRANSITIONAL: use `rewrite`."""
-        named = {"changes": changes} if isinstance(changes, str) else changes
-        names = [*named, *(tables or {})]
-
-        def query(old: Relation, *inputs: Relation) -> str:
-            pairs = zip(names, inputs, strict=True)
-            ctes = ", ".join(f"{name} AS NOT MATERIALIZED (FROM {rows})" for name, rows in pairs)
-            return f"WITH {ctes} FROM ({merge})"
-
-        whole = [subquery(text) for text in (tables or {}).values()]
-        self.rewrite(query, *map(subquery, named.values()), also=also, whole=whole)
-
     def rewrite(
         self,
         merge: Callable[..., str],
@@ -264,19 +249,15 @@ class Transaction:
         """Store the rows in place of any with the same URL."""
         self.rewrite(
             lambda old, new: f"FROM {old} ANTI JOIN {new} USING (url) UNION ALL BY NAME FROM {new}",
-            _transitional(rows),
+            rows,
         )
 
     def replace(self, rows: Relation) -> None:
         """Store the rows in place of all that there were."""
-        self.rewrite(
-            lambda old, new: f"FROM {new}", _transitional(rows), also=range(len(self.parts))
-        )
+        self.rewrite(lambda old, new: f"FROM {new}", rows, also=range(len(self.parts)))
 
     def delete(self, urls: Relation) -> None:
-        self.rewrite(
-            lambda old, gone: f"FROM {old} ANTI JOIN {gone} USING (url)", _transitional(urls)
-        )
+        self.rewrite(lambda old, gone: f"FROM {old} ANTI JOIN {gone} USING (url)", urls)
 
     def update(self, changes: Relation, *names: str) -> None:
         """In the rows that exist, set the named columns to those of `changes` for the same URL."""
@@ -285,7 +266,7 @@ class Transaction:
             lambda old, new: (
                 f"SELECT o.* REPLACE ({values}) FROM {old} o LEFT JOIN {new} c USING (url)"
             ),
-            _transitional(changes),
+            changes,
         )
 
     def _blank(self) -> Snapshot:
@@ -294,10 +275,6 @@ class Transaction:
         return Snapshot(
             self._table.path, 0, (Part("", StoredFile.seal(path, 0)),), Meta(), self._table.schema
         )
-
-
-def _transitional(rows: Any) -> Relation:  # TRANSITIONAL
-    return rows if isinstance(rows, Relation) else subquery(rows)
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

@@ -10,7 +10,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.engine.local import LocalEngine
 from nutchpy.errors import InputError, LockedError, StorageError
 from nutchpy.storage.sql import open_sql
-from nutchpy.storage.sqltext import quote
+from nutchpy.storage.sqltext import quote, subquery
 from nutchpy.storage.table import Table
 
 SCHEMA = pa.schema({"url": pa.string(), "n": pa.int32()})
@@ -22,7 +22,7 @@ def writing(table, part_rows=10):
 
 def rows_sql(rows):
     values = ", ".join(f"({quote(url)}, {n})" for url, n in rows.items())
-    return f"FROM (VALUES {values}) t(url, n)"
+    return subquery(f"FROM (VALUES {values}) t(url, n)")
 
 
 def put(table, rows):

@@ -9,6 +9,7 @@ import itertools
 import os
 import signal
 import sys
+from pathlib import Path
 
 from nutchpy.cli.main import main
 
@@ -19,7 +20,7 @@ renames = itertools.count(1)
 def die_at_rename(event, arguments):
     if event != "os.rename" or "__pycache__" in str(arguments[0]):
         return
-    if str(next(renames)) == fatal or fnmatch.fnmatch(os.path.abspath(arguments[1]), fatal):
+    if str(next(renames)) == fatal or fnmatch.fnmatch(Path(arguments[1]).absolute(), fatal):
         os.kill(os.getpid(), signal.SIGKILL)
 
 

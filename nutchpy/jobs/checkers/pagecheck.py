@@ -50,7 +50,7 @@ class PageChecker:
     """Close it after use. Delays and robots.txt rules carry over from one page to the next."""
 
     def __init__(self, ctx: Context, checks: CheckOptions) -> None:
-        ctx.plugins.shared(ParserSet)  # a wrong setting fails here, before any request
+        ctx.plugins.require(ParserSet)
         self._ctx, self._checks = ctx, checks
         self._signature = ctx.plugins.chosen("signatures", options.SIGNATURE_CLASS)
         self._links = LinkPolicy(ctx.plugins, None, checks.normalize, False)

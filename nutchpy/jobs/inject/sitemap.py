@@ -62,7 +62,7 @@ def sitemap(
     """
     settings = ctx.settings
     filter = filter and settings[options.FILTER]
-    ctx.plugins.shared(UrlPolicy)
+    ctx.plugins.require(UrlPolicy)
     fetcher = fetcher or new_fetcher(ctx)
     blocks = seed_blocks(sources)
     starts = [_hostdb_sites(hostdb)] if hostdb else []

@@ -54,8 +54,7 @@ def screen_urls(
     staging = Staging(sql.scratch_path(), Verdict)
     if normalize or filter:
         ctx.plugins.require(UrlPolicy)
-        query = f"SELECT url FROM {urls}" if isinstance(urls, Relation) else urls  # TRANSITIONAL
-        batches = chunked((url for (url,) in sql.rows(query)), _BATCH_URLS)
+        batches = chunked((url for (url,) in sql.rows(f"SELECT url FROM {urls}")), _BATCH_URLS)
         screen = _Screen(ctx.plugins, scope, normalize, filter)
         for verdicts in map_batches(ctx.engine, screen, batches):
             for verdict in verdicts:

@@ -8,6 +8,7 @@ from nutchpy.model.status import Status
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.records import read_records
 from nutchpy.storage.segment import GENERATE
+from nutchpy.storage.sqltext import subquery
 
 A, B = "http://example.org/a", "http://example.org/b"
 MONTH = 2_592_000
@@ -30,7 +31,7 @@ def fetched(run, context, crawldb):
     ctx = context()
     with CrawlDb(crawldb).writing(ctx.settings, ctx.engine) as db:
         changed = "2 AS status, 5 AS fetch_time, 3 AS distance"
-        db.upsert(f"SELECT * EXCLUDE (host) REPLACE ({changed}) FROM {db.scan()}")
+        db.upsert(subquery(f"SELECT * EXCLUDE (host) REPLACE ({changed}) FROM {db.scan()}"))
 
 
 def test_windows_file_in_the_c_locale(nutchpy, stored):

@@ -17,7 +17,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.errors import InputError
 from nutchpy.jobs.shared.expressions import terms
 from nutchpy.jobs.shared.expressions.terms import SqlType, Term, boolean
-from nutchpy.plugins.urlrules.javasyntax import Translator
+from nutchpy.plugins.urlrules.javasyntax import JavaTranslator
 from nutchpy.storage.sqltext import quote
 
 log = logging.getLogger(__name__)
@@ -268,7 +268,7 @@ def _quoted(escaped: str) -> Term:
 def _pattern_sql(source: str) -> str:
     """DuckDB matches in linear time, and so lacks some of Java's syntax."""
     try:
-        pattern = quote(Translator(source).translate().text.replace("(?u:", "(?:"))
+        pattern = quote(JavaTranslator(source).translate().text.replace("(?u:", "(?:"))
         duckdb.execute(f"SELECT regexp_full_match('', {pattern})")
     except (ValueError, RecursionError) as error:
         raise ValueError(f"broken regular expression {source!r}: {error}") from None
