@@ -10,6 +10,7 @@ from functools import partial
 
 from nutchpy.jobs.context import Context
 from nutchpy.model.datum import SECOND
+from nutchpy.model.reasons import ReasonCode
 from nutchpy.model.status import Status
 from nutchpy.storage.pages import HAS_COPY
 from nutchpy.storage.pending import segments_in
@@ -17,7 +18,9 @@ from nutchpy.storage.segment import PARSE, Segment, scan_part
 from nutchpy.storage.sqltext import Condition, Relation, listed, quote, subquery
 from nutchpy.storage.table import Transaction
 
-_REASON = quote("no live page links to it any more (scoring-orphan)")
+_REASON, _CODE = quote(ReasonCode.ORPHANED.template), quote(ReasonCode.ORPHANED.value)
+# Format 1 stored the sentence alone.
+_IS_RETIRED = f"coalesce(reason_code = {_CODE}, reason = {_REASON})"
 _REDIRECTS = Condition(f"status IN {listed([Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM])}")
 _COPY = ("segment", "copy_time", "duplicate_of", "etag", "last_modified", "parse_rules")
 
@@ -30,7 +33,7 @@ def retire_orphans(ctx: Context, update: Transaction, applied: Sequence[Segment]
     if not verdicts:
         return Counter()
     sql = update.sql
-    judged = f"""SELECT url, status, parent, linked_time, reason = {_REASON} AS retired,
+    judged = f"""SELECT url, status, parent, linked_time, {_IS_RETIRED} AS retired,
                         if(distance = 0, NULL, coalesce({", ".join(verdicts)})) AS verdict
                  FROM {update.scan()}"""
     changing = "verdict <> status OR (verdict IS NULL AND retired)"
@@ -76,6 +79,7 @@ def _apply_rulings(now: int, old: Relation, rulings: Relation) -> str:
             coalesce(verdict, if({revives}, {Status.DB_UNFETCHED:d}, status)) AS status,
             if({revives}, {now}, fetch_time) AS fetch_time,
             if({retires}, {_REASON}, if({revives}, NULL, reason)) AS reason,
+            if({retires}, {_CODE}, if({revives}, NULL, reason_code)) AS reason_code,
             if(verdict IS NULL AND retired IS NOT NULL, {now}, linked_time) AS linked_time,
             if({loses_copy}, {now}, gone_time) AS gone_time,
             if({loses_copy}, segment, previous_segment) AS previous_segment, {cleared})

@@ -47,6 +47,7 @@ def test_only_a_page_that_lost_its_links_is_retired(cycle, site):
     sync_index(cycle.ctx, cycle.folder.path)
     last = cycle.round(after_days=31)
     assert retired(cycle) == {"dropped": "db_gone"}
+    assert cycle[site.url("/dropped")].reason_code == "orphaned"
     assert sync_index(cycle.ctx, cycle.folder.path)["deleted_gone_total"] == 1
     cycle.days_ahead += 10
     assert cycle.apply(last) == {"unlinked.db_orphan": 1}
@@ -62,6 +63,7 @@ def test_a_new_link_brings_it_back(cycle, site):
     site.routes["/hub"] = page("Hub", links("/dropped"))
     cycle.round(after_days=1, add_days=31, condition=f"url = '{site.url('/hub')}'")
     assert cycle.statuses()[site.url("/dropped")] == "db_unfetched"
+    assert cycle[site.url("/dropped")].reason_code is None
     cycle.round()
     assert cycle[site.url("/dropped")].segment
     assert retired(cycle) == {}
