@@ -35,8 +35,9 @@ def previous_texts(
         f"""SELECT url, changed_time, text FROM {scan_part(TEXT, [segment])} old
             JOIN (SELECT url, changed_time, previous_segment FROM {rows}) USING (url)
             ANTI JOIN ({saved}) USING (url)
-            WHERE previous_segment = {quote(segment.name)} AND old.fetch_time < changed_time
-            QUALIFY row_number() OVER (PARTITION BY url ORDER BY old.fetch_time DESC) = 1"""
+            WHERE previous_segment = {quote(segment.name)} AND old.fetch_time <> changed_time
+            QUALIFY row_number() OVER (PARTITION BY url
+                ORDER BY old.fetch_time < changed_time DESC, old.fetch_time DESC) = 1"""
         for segment in segments
         if segment.name in names
     )

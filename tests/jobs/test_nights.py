@@ -1,10 +1,22 @@
 """Neither an unfinished run nor a wrong clock costs a later night its recrawl."""
 
+import shutil
+
 import pytest
 
 from nutchpy.errors import NutchError
 from nutchpy.jobs.crawl import Plan, crawl
-from tests.support.web import links, page
+from nutchpy.jobs.index.step import IndexOptions, index
+from nutchpy.jobs.invertlinks import invertlinks
+from nutchpy.jobs.maintenance.mergedb import mergedb
+from nutchpy.jobs.maintenance.mergesegs import mergesegs
+from nutchpy.jobs.maintenance.prune import prune
+from nutchpy.jobs.reports.changes import changes
+from nutchpy.model.parsed import ParseText
+from nutchpy.storage.records import read_records
+from nutchpy.storage.segment import TEXT, Segment
+from tests.support.api import stored_records
+from tests.support.web import Reply, links, page
 
 
 class Killed(BaseException):
@@ -66,3 +78,66 @@ def test_an_index_that_fails_every_night_stops_no_fetching(cycle, run, site):
         with pytest.raises(NutchError, match="not a nutchpy index"):
             run(refetch=True)
         assert sorted(site.requested()) == sorted(site.routes)
+
+
+@pytest.fixture
+def misdated(request, cycle, run, site):
+    """The last night had the clock days ahead. Since then /a has changed and /b has gone."""
+    run(site.url())
+    site.routes["/a"] = page("/a", "acorn " + links("/b"), headers={"ETag": '"2"'})
+    site.routes["/b"] = page("/b", "pecan pie")
+    run(refetch=True, after_days=getattr(request, "param", 365))
+    cycle.days_ahead = 0
+    site.routes |= {"/a": page("/a", "cashew " + links("/c")), "/b": Reply(404)}
+    site.hits.clear()
+    return site
+
+
+def reported(cycle):
+    with changes(cycle.ctx, cycle.folder.path, diff=True) as found:
+        diffs = [" ".join(diff.lines) for diff in found.diffs]
+        return list(found.added), list(found.changed), list(found.gone), diffs
+
+
+def all_segments(cycle):
+    return sorted(cycle.folder.segments.glob("2*"))
+
+
+@pytest.mark.parametrize(("misdated", "refetch"), [(365, True), (1, False)], indirect=["misdated"])
+def test_edits_arrive_after_a_night_with_the_clock_ahead(
+    cycle, run, found, misdated, caplog, refetch
+):
+    site = misdated
+    run(refetch=refetch)
+    assert sorted(site.requested()) == sorted(site.routes)
+    assert "clock" in caplog.text
+    added, changed, gone, (diff,) = reported(cycle)
+    assert (added, changed, gone) == ([], [site.url("/a")], [site.url("/b")])
+    assert "acorn" in diff
+    assert "cashew" in diff
+    invertlinks(cycle.ctx, cycle.folder.linkdb, all_segments(cycle))
+    assert [url for url, _ in cycle.inlinks(site.url("/b"))] == [site.url()]
+    prune(cycle.ctx, cycle.folder.path)
+    assert [found(word) for word in ("cashew", "acorn", "pecan")] == [["/a"], [], []]
+    caplog.clear()
+    run(refetch=True)
+    assert "clock" not in caplog.text
+    assert reported(cycle) == ([], [], [], [])
+
+
+@pytest.mark.parametrize("applied", [True, False], ids=["after updatedb", "before updatedb"])
+def test_single_steps_replace_what_a_wrong_clock_indexed(cycle, found, misdated, applied):
+    segment = cycle.round() if applied else cycle.fetched()
+    index(cycle.ctx, cycle.folder.crawldb, [segment], options=IndexOptions(delete_gone=True))
+    assert [found(word) for word in ("cashew", "acorn", "pecan")] == [["/a"], [], []]
+
+
+def test_merging_prefers_a_true_time_to_one_in_the_future(cycle, run, misdated, tmp_path):
+    url = misdated.url("/a")
+    wrong = shutil.copytree(cycle.folder.crawldb, tmp_path / "wrong")
+    run()
+    mergedb(cycle.ctx, tmp_path / "db", [wrong, cycle.folder.crawldb])
+    assert stored_records(tmp_path / "db")[url].signature == cycle[url].signature
+    (merged,) = mergesegs(cycle.ctx, tmp_path / "merged", all_segments(cycle)).segments
+    rows = (row for path in Segment(merged).files(TEXT) for row in read_records(path, ParseText))
+    assert "cashew" in next(row.text for row in rows if row.url == url)

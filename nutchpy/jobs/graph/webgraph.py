@@ -14,6 +14,7 @@ from nutchpy.jobs.context import Context
 from nutchpy.jobs.parse.step import ensure_parsed
 from nutchpy.jobs.shared.domains import with_domain
 from nutchpy.jobs.shared.screening import screen_urls
+from nutchpy.model.clock import recency_sql
 from nutchpy.model.status import REDIRECTS, Status
 from nutchpy.storage.pending import open_segments
 from nutchpy.storage.schemas import PARSE_DATA
@@ -47,7 +48,7 @@ def webgraph(
         versions = _page_versions(ctx.settings, old, opened, parsed)
         written = _number_urls(sql, old, parsed, versions)
         urls, nodes = _map_to_nodes(ctx, sql, written, normalize, filter)
-        pages = _newest_versions(sql, urls, nodes, versions)
+        pages = _newest_versions(sql, urls, nodes, versions, ctx.now())
         links = _number_links(sql, old, urls, parsed)
         votes = _group_links(ctx.settings, sql, nodes, pages, links)
         sql.drop(links, nodes)
@@ -132,11 +133,14 @@ def _map_to_nodes(
     return urls, nodes
 
 
-def _newest_versions(sql: Sql, urls: Relation, nodes: Relation, versions: Relation) -> TempTable:
+def _newest_versions(
+    sql: Sql, urls: Relation, nodes: Relation, versions: Relation, now: int
+) -> TempTable:
     return sql.store(f"""
         FROM (SELECT id, fetch_time, version FROM {urls} JOIN {versions} USING (url))
         JOIN {nodes} USING (id)
-        QUALIFY row_number() OVER (PARTITION BY node ORDER BY fetch_time DESC, version DESC) = 1""")
+        QUALIFY row_number() OVER (
+            PARTITION BY node ORDER BY {recency_sql("fetch_time", now)} DESC, version DESC) = 1""")
 
 
 def _number_links(sql: Sql, old: Graph, urls: Relation, parsed: Relation) -> TempTable:

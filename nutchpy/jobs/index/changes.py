@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.screening import screen_urls
+from nutchpy.model.clock import is_future_sql, recency_sql
 from nutchpy.model.status import ENDINGS, LIVE, Status
 from nutchpy.storage import schemas
 from nutchpy.storage.crawldb import DATUM_COLUMNS, CrawlDb, db_status_sql
@@ -61,7 +62,9 @@ def stage_versions(sql: Sql, versions: Iterable[tuple[str, int]]) -> Relation:
     return staging.finish()
 
 
-def current_pages(sql: Sql, crawldb: CrawlDb | None, segments: Sequence[Segment]) -> Relation:
+def current_pages(
+    sql: Sql, crawldb: CrawlDb | None, segments: Sequence[Segment], now: int
+) -> Relation:
     """The crawldb as it will be once the segments are applied, with each page's document `id`."""
     snapshot = crawldb.snapshot() if crawldb else None
     stored = snapshot.scan() if snapshot else scan([], schemas.DATUM)
@@ -70,14 +73,15 @@ def current_pages(sql: Sql, crawldb: CrawlDb | None, segments: Sequence[Segment]
     pending = [s for s, state in states if absorbed.get(state.id, 0) < len(state.chunks)]
     rows = f"SELECT {DATUM_COLUMNS} FROM {stored}"
     if pending:
+        new, old = (recency_sql(f"{row}.last_fetch_time", now) for row in ("o", "db"))
         newer = sql.store(f"""
             SELECT o.* FROM ({" UNION ALL ".join(map(_outcomes, pending))}) o
             LEFT JOIN {stored} db USING (url)
-            WHERE o.last_fetch_time > coalesce(db.last_fetch_time, -1)
+            WHERE coalesce({new} > {old}, true)
                -- imported without its content, so even an old copy is worth having
                OR (db.status IN {listed(LIVE)} AND db.segment IS NULL
                    AND o.status = {Status.DB_FETCHED})
-            QUALIFY row_number() OVER (PARTITION BY url ORDER BY o.last_fetch_time DESC) = 1""")
+            QUALIFY row_number() OVER (PARTITION BY url ORDER BY {new} DESC) = 1""")
         rows = f"{rows} ANTI JOIN {newer} USING (url) UNION ALL BY NAME FROM {newer}"
     return subquery(f"SELECT *, url AS id FROM ({rows})")
 
@@ -116,10 +120,11 @@ def screen_pages(
 
 
 def additions(
-    pages: Relation, held: Relation, scope: IndexScope, seen: Collection[str]
+    pages: Relation, held: Relation, scope: IndexScope, seen: Collection[str], now: int
 ) -> Relation:
     """The pages to index. `seen` names the segments that were indexed before."""
-    wanted = Condition("version IS NULL OR version < copy_time")
+    differs = Condition("version IS DISTINCT FROM copy_time")
+    wanted = differs & ~_is_ahead("copy_time", scope, now)
     if scope.segments:
         named = _stored_in(scope.segments)
         # A page that an earlier run passed over, as a duplicate say, may belong there now.
@@ -135,7 +140,12 @@ def additions(
 
 
 def deletions(
-    pages: Relation, held: Relation, crawldb: CrawlDb | None, scope: IndexScope, is_remote: bool
+    pages: Relation,
+    held: Relation,
+    crawldb: CrawlDb | None,
+    scope: IndexScope,
+    is_remote: bool,
+    now: int,
 ) -> str:
     """A query for the `id` and `reason` of each document to delete.
 
@@ -143,8 +153,8 @@ def deletions(
     finds gone.
     """
     held = _by_id(held)
-    # A crawldb that is behind the index says nothing about the newer copy.
-    known = Condition(f"coalesce(last_fetch_time >= version, status <> {Status.DB_UNFETCHED})")
+    is_tried = Condition(f"last_fetch_time IS NOT NULL OR status <> {Status.DB_UNFETCHED}")
+    known = is_tried & ~_is_ahead("last_fetch_time", scope, now)
     wanted = ALWAYS if scope.delete_gone else Condition(f"{_REASON} = 'robots_noindex'")
     found = [
         f"""SELECT id, {_REASON} AS reason FROM {pages} JOIN {held} USING (id)
@@ -168,6 +178,16 @@ def count_skipped(sql: Sql, pages: Relation, scope: IndexScope) -> Counter[str]:
     skipped = pages.where(HAS_COPY & ~INDEXABLE & within)
     query = f"SELECT 'skipped_' || {_REASON} || '_total', count(*) FROM {skipped} GROUP BY 1"
     return Counter(dict(sql.all(query)))
+
+
+def _is_ahead(time: str, scope: IndexScope, now: int) -> Condition:
+    """Whether the destination's copy is newer than the crawldb's `time`, and so has to stay.
+
+    That happens when `index` runs before `updatedb`. A run over the whole crawl comes after it.
+    """
+    if scope.segments is None:
+        return NEVER
+    return Condition(f"(version > {time} AND NOT {is_future_sql('version', now)}) IS TRUE")
 
 
 def _by_id(held: Relation) -> Relation:

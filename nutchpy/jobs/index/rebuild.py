@@ -65,7 +65,7 @@ def rebuild(
     with open_sql(sql_budget(ctx.settings, 2), index.work) as sql:
         held = stage_versions(sql, versions_in(old))
         unchanged = subquery(f"""
-            SELECT p.* FROM {current_pages(sql, crawldb, ())} p
+            SELECT p.* FROM {current_pages(sql, crawldb, (), ctx.now())} p
             JOIN {held} h ON h.url = p.url AND h.version = p.copy_time""")
         batches, _ = plan_pages(sql, unchanged, segments)
         tasks = page_tasks(ctx, sql, batches, linkdb, backend(index.kind).TASK_BYTES)

@@ -11,6 +11,7 @@ from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.index.changes import stage_versions
 from nutchpy.jobs.index.local import copy_tasks, open_index, versions_in, write
+from nutchpy.model.clock import recency_sql
 from nutchpy.search.folder import IndexFolder, shards, verify_on_error
 from nutchpy.storage.records import Staging
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
@@ -41,7 +42,7 @@ def merge(ctx: Context, output: Path, folders: Sequence[Path]) -> Counter[str]:
         )
         newest = sql.store(f"""
             FROM ({listings}) QUALIFY source < {len(sources)}
-            AND row_number() OVER (PARTITION BY url ORDER BY version DESC, source) = 1""")
+            AND {_is_newest(ctx)}""")
         if outdated := [source.path for source in sources if source.marker().is_outdated]:
             log.warning(
                 "%s: made by an older nutchpy. Its pages get today's terms now, and any new fields "
@@ -83,13 +84,17 @@ def dedup_indexes(ctx: Context, folders: Sequence[Path]) -> Counter[str]:
         entries = staging.finish()
         losers = sql.store(f"""
             SELECT url, source FROM {entries} EXCEPT SELECT url, source FROM (
-                FROM {entries}
-                QUALIFY row_number() OVER (PARTITION BY url ORDER BY version DESC, source) = 1)
+                FROM {entries} QUALIFY {_is_newest(ctx)})
             QUALIFY row_number() OVER (PARTITION BY digest ORDER BY {best}, url) = 1""")
         for (number,) in sql.all(f"SELECT DISTINCT source FROM {losers}"):
             with open_index(ctx, sources[number].path) as index:
                 index.commit((), _urls(sql, losers, number))
     return Counter(duplicates=losers.rows)
+
+
+def _is_newest(ctx: Context) -> str:
+    newest_first = f"{recency_sql('version', ctx.now())} DESC, source"
+    return f"row_number() OVER (PARTITION BY url ORDER BY {newest_first}) = 1"
 
 
 def _sources(folders: Sequence[Path]) -> list[IndexFolder]:

@@ -81,7 +81,7 @@ def index(
         db.require()
     links = _existing_linkdb(Path(linkdb)) if linkdb else None
     segments = _fetched(open_segments([Path(path) for path in segment_paths]))
-    _check_index_filters(ctx)
+    ctx.plugins.require(DocumentMaker)
     if sum(segment.state().count(FETCH) for segment in segments) > _WORTH_WARMING:
         ctx.engine.warm_up(local.__name__)
     ensure_parsed(ctx, segments)
@@ -109,11 +109,6 @@ def clean(ctx: Context, crawldb: str | Path, commit: bool = True) -> Counter[str
     if not has_index and not remote.destinations(ctx, {}):
         log.warning("%s: no index to clean", crawl.index)
     return indexer.update_all(crawl, with_local=has_index)
-
-
-def _check_index_filters(ctx: Context) -> None:
-    """Stop at a bad setting before any segment is parsed."""
-    ctx.plugins.shared(DocumentMaker)
 
 
 def _parent(path: Path) -> Path:
@@ -246,19 +241,20 @@ class _Indexer:
         is_remote: bool,
     ) -> Counter[str]:
         """Write the differences between the crawl and `held`, which a destination has."""
-        ctx, options, scope = self.ctx, self.options, self.scope
-        pages = changes.current_pages(sql, self.crawldb, self.named)
+        ctx, options, scope, now = self.ctx, self.options, self.scope, self.ctx.now()
+        pages = changes.current_pages(sql, self.crawldb, self.named, now)
         counts = changes.count_skipped(sql, pages, scope)
         if options.filter or options.normalize:
             pages, counts["skipped_by_url_filter_total"] = changes.screen_pages(
                 ctx, sql, pages, normalize=options.normalize, filter=options.filter
             )
-        deletions = sql.store(changes.deletions(pages, held, self.crawldb, scope, is_remote))
+        deletions = sql.store(changes.deletions(pages, held, self.crawldb, scope, is_remote, now))
         reasons = f"SELECT 'deleted_' || reason || '_total', count(*) FROM {deletions} GROUP BY 1"
         counts.update(dict(sql.all(reasons)))
         # A segment with no fetch list holds copies that `prune` moved out of older ones.
         known = [*seen, *(s.name for s in self.segments if not s.state().lists)]
-        batches, lost = plan_pages(sql, changes.additions(pages, held, scope, known), self.segments)
+        additions = changes.additions(pages, held, scope, known, now)
+        batches, lost = plan_pages(sql, additions, self.segments)
         if lost:
             log.warning("%d pages are not indexed: the segments that held them are gone", lost)
             counts["skipped_segment_missing_total"] = lost

@@ -15,6 +15,7 @@ from nutchpy.jobs.maintenance.mergetables import (
     merging_into,
 )
 from nutchpy.jobs.shared.screening import screen_urls
+from nutchpy.model.clock import recency_sql
 from nutchpy.model.datum import SECOND
 from nutchpy.model.status import Status
 from nutchpy.storage.crawldb import CrawlDb
@@ -50,7 +51,9 @@ def mergedb(
                 SELECT db.* REPLACE (coalesce(new_url, url) AS url), url AS _old_url
                 FROM {records} db LEFT JOIN {verdicts} v USING (url) WHERE v.reason IS NULL""")
             update.rewrite(
-                lambda _, rows: _one_for_each_url(rows), admitted, also=range(len(update.parts))
+                lambda _, rows: _one_for_each_url(rows, ctx.now()),
+                admitted,
+                also=range(len(update.parts)),
             )
             merged = _merged_meta(CrawlDb(out).path, snapshots)
             update.meta = replace(merged, pruned_rounds=update.meta.pruned_rounds)
@@ -64,12 +67,13 @@ def mergedb(
     return +counts
 
 
-def _one_for_each_url(records: Relation) -> str:
+def _one_for_each_url(records: Relation, now: int) -> str:
     """The record fetched last, with what all of the URL's records know about its links."""
     return f"""
         WITH ranked AS (
             SELECT *, row_number() OVER (PARTITION BY url
-                ORDER BY {_FETCHED_AT} DESC, fetch_time DESC, _input, _old_url) AS _rank
+                ORDER BY {recency_sql(_FETCHED_AT, now)} DESC,
+                         fetch_time DESC, _input, _old_url) AS _rank
             FROM {records}),
         shared AS (
             SELECT url, min(distance) AS distance, bool_or(trusted) AS trusted, min(depth) AS depth,

@@ -15,6 +15,7 @@ from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.parse.step import ensure_parsed
 from nutchpy.jobs.shared.screening import screen_urls
+from nutchpy.model.clock import recency_sql
 from nutchpy.model.status import REDIRECTS, Status
 from nutchpy.storage.copying import Source, copy_fetches, scan_sources
 from nutchpy.storage.fetchlist import write_lists
@@ -118,7 +119,7 @@ def _choose(
     verdicts = screen_urls(ctx, sql, urls, "default", normalize=normalize, filter=filter)
     admitted = sql.store(f"""SELECT url, coalesce(new_url, url) AS new_url
                              FROM {urls} LEFT JOIN {verdicts} USING (url) WHERE reason IS NULL""")
-    fetches = sql.store(_best_fetches(inputs, sources, admitted))
+    fetches = sql.store(_best_fetches(inputs, sources, admitted, ctx.now()))
     entries = sql.store(f"""
         FROM {lists} JOIN {admitted} USING (url)
         QUALIFY row_number() OVER (PARTITION BY new_url ORDER BY file_index DESC, url) = 1""")
@@ -132,7 +133,9 @@ def _choose(
     return _Chosen(fetches, entries, counts, is_altered, checksum)
 
 
-def _best_fetches(inputs: Sequence[Segment], sources: Sequence[Source], admitted: Relation) -> str:
+def _best_fetches(
+    inputs: Sequence[Segment], sources: Sequence[Source], admitted: Relation, now: int
+) -> str:
     """Within a segment, the fetch that `updatedb` takes. Between segments, the newest.
 
     But a 304 or a temporary error must not displace the copy that it leaves standing. Every tie is
@@ -150,7 +153,7 @@ def _best_fetches(inputs: Sequence[Segment], sources: Sequence[Source], admitted
         ) JOIN {admitted} USING (url)
         QUALIFY row_number() OVER (PARTITION BY new_url ORDER BY
             copied IS NULL AND status NOT IN {listed([Status.FETCH_GONE, *REDIRECTS])},
-            fetch_time DESC, url, source DESC) = 1"""
+            {recency_sql("fetch_time", now)} DESC, url, source DESC) = 1"""
 
 
 def _lineage(inputs: Sequence[Segment], chosen: _Chosen, slice_urls: int | None) -> Lineage:

@@ -110,7 +110,8 @@ def _find_needed(
                  FROM {purged_fetches(view, fetches, view.last_run_time())}
                  GROUP BY url, fetch_time"""
     # From these, `invertlinks` learns to drop the links of pages that have gone.
-    gone = f"""SELECT arg_max(source, fetch_time) AS source, url, max(fetch_time) AS fetch_time
+    gone = f"""SELECT max(source) AS source, url,
+                      arg_max(fetch_time, (source, fetch_time)) AS fetch_time
                FROM {fetches}
                SEMI JOIN (SELECT url FROM {db} WHERE segment IS NULL AND gone_time > 0) USING (url)
                WHERE source IN {listed(not_inverted)}

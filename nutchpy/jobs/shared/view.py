@@ -78,7 +78,7 @@ class CrawlView:
         return self.run.started if self.run else self._last_applied_time()
 
     def _last_applied_time(self) -> int:
-        return max((r.generated_time for r in self.rounds if not r.waits_for), default=0)
+        return next((r.generated_time for r in reversed(self.rounds) if not r.waits_for), 0)
 
     def _round(self, segment: Segment, is_pending: bool) -> Round:
         state = segment.state()
