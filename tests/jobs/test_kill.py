@@ -150,6 +150,7 @@ def wait_for_requests(site, count, process):
         (signal.SIGINT, 1),
     ],
 )
+@pytest.mark.slow
 def test_a_stopped_fetch_keeps_what_it_had(nutchpy, slow_site, sent, most_repeated):
     with nutchpy.start(*CRAWL[:4], "-report", "report.json") as process:
         wait_for_requests(slow_site, 40, process)

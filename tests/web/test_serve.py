@@ -11,6 +11,7 @@ from tests.web.serving import texts
 
 
 @pytest.mark.parametrize("kind", ["whoosh", "tantivy"])
+@pytest.mark.slow
 def test_each_new_index_is_picked_up(cycle, serve, start, kind):
     pytest.importorskip(kind)
     cycle.configure({"plugin.includes": f"{PLUGIN_INCLUDES.default}|indexer-{kind}"})

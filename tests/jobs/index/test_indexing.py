@@ -225,6 +225,7 @@ def test_other_writers_get_the_same_changes(project, kind):
     assert (sent(), project.found("nut")) == ([], "b c")
 
 
+@pytest.mark.slow
 def test_many_recrawls_keep_the_index_small(project):
     def night(number):
         for n in range(40):

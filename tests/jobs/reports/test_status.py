@@ -1,6 +1,8 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from nutchpy.jobs.maintenance.check import check
 from nutchpy.jobs.maintenance.prune import prune
 from nutchpy.jobs.reports.filterpreview import preview_filters
@@ -84,6 +86,7 @@ def test_a_crawl_that_is_only_injected(cycle, nutchpy):
     assert check(ctx, folder).damage == prune(ctx, folder).deleted == []
 
 
+@pytest.mark.slow
 def test_reading_during_recrawls_and_prunes(cycle, run, serve):
     site = serve({"/": page("Home", links("/news", "/dead")), "/news": page("News", "day 0")})
     run(site.url())

@@ -3,9 +3,12 @@
 import json
 import threading
 
+import pytest
+
 from tests.support.web import links, page
 
 
+@pytest.mark.slow
 def test_a_whole_cycle(service, serve):
     site = serve({"/": page("Home", links("/tea", "/gone", "/cake")), "/tea": page("Oolong")})
     rules = f"-cake\n+^{site.url()}\n-."
@@ -73,6 +76,7 @@ def test_a_warning_does_not_make_nothing_due_a_failure(nutchpy, start):
     assert (job["state"], job["result"]["result"]) == ("FINISHED", "1")
 
 
+@pytest.mark.slow
 def test_jobs_and_the_server_can_be_stopped(start, serve):
     asked, released = threading.Semaphore(0), threading.Event()
 
