@@ -82,6 +82,7 @@ class Parse:
     noarchive: bool = False
     refresh_url: str | None = None
     refresh_seconds: int = 0
+    page_starts: list[int] = field(default_factory=list)  # in `text`, for a PDF
 
 
 class ParseError(Exception):

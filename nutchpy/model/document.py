@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 
 from nutchpy.model.content import Headers, Parse
 from nutchpy.model.datum import CrawlDatum
+from nutchpy.model.maincontent import MainContent
 
 
 @dataclass(slots=True)
@@ -17,6 +18,10 @@ class Document:
     boost: float = 1.0
     language: str = ""  # a code such as `de`, which chooses the stemmer
     fields: dict[str, list[str]] = field(default_factory=dict)
+    # What a local index ranks and quotes. If it is None, that is all of the field `content`.
+    main: MainContent | None = None
+    # A hash of what the document was made from besides that copy: link texts and content rules.
+    inputs: int = 0
 
     def add(self, name: str, *values: str | None) -> None:
         """Append the values that are not empty."""

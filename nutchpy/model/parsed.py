@@ -63,3 +63,4 @@ class ParseText:
     url: str
     fetch_time: int
     text: str
+    page_starts: list[Int32] = field(default_factory=list)  # in `text`, for a PDF

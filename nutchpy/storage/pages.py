@@ -42,6 +42,7 @@ class Page:
     text: str
     content: Content | None = None  # only on request, and only if it was stored
     extra: dict[str, Any] = field(default_factory=dict)  # other columns of the crawldb row
+    page_starts: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class PageBatch:
             key = (data.url, data.fetch_time)
             if key in wanted:
                 datum, extra = wanted.pop(key)
-                yield Page(datum, data, texts[key].text, contents.get(key), extra)
+                text = texts[key]
+                yield Page(datum, data, text.text, contents.get(key), extra, text.page_starts)
 
     def _wanted(self) -> Iterator[tuple[tuple[str, int | None], tuple[CrawlDatum, dict[str, Any]]]]:
         for path in self.datum_files:

@@ -99,7 +99,8 @@ class PageParser:
             found.metadata,
         )
         self._follow_links(fetched, found, record, data)
-        return ParsedPage(record, data, ParseText(fetched.url, fetched.fetch_time, found.text))
+        text = ParseText(fetched.url, fetched.fetch_time, found.text, found.page_starts)
+        return ParsedPage(record, data, text)
 
     def _read(self, content: Content, record: ParseRecord, failure: str | None) -> Parse:
         """Parse, noting the signature and any error. A failure leaves `parse_rules` unset."""

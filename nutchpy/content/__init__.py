@@ -1,0 +1,1 @@
+"""Telling what a page says from its menus, and cutting that into passages."""
