@@ -12,7 +12,7 @@ from nutchpy.search.analysis import NO_STEMMER, STOP_WORDS, analyzer, stemmer_fo
 
 # Raise this with any change to the fields or to the terms that `analyse` gives. An index with a
 # lower number still answers, as if the fields it lacks were empty, and its next writer rebuilds it.
-LAYOUT = 1
+LAYOUT = 2
 
 # Searched by a plain word.
 TEXT_FIELDS = ("url", "anchor", "content", "title", "host")

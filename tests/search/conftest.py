@@ -48,6 +48,7 @@ def document(name, page):
     fields = {"content": page} if isinstance(page, str) else dict(page)
     url = url_of(name)
     made = Document(url, 1, fields.pop("link_score", 1.0), fields.get("lang", "en"))
+    made.main, made.inputs = fields.pop("main", None), fields.pop("inputs", 0)
     for field, value in ({"url": url, "host": host_of(url)} | fields).items():
         made.add(field, *([value] if isinstance(value, str) else value))
     return made

@@ -50,6 +50,9 @@ class Reader(Protocol):
     def versions(self) -> Iterator[tuple[str, int]]:
         """The id and version of every document, without reading any text."""
 
+    def inputs(self) -> Iterator[tuple[str, int]]:
+        """The id and `inputs` of every document, likewise. An older index gives 0."""
+
     def frequency(self, name: str, term: str) -> int:
         """How many documents have the term."""
 

@@ -13,7 +13,7 @@ _NOT_SHOWN = ("content", "anchor", "inlinks", "outlinks", "binaryContent")
 
 def without_bulk(document: Document) -> Document:
     kept = {name: values for name, values in document.fields.items() if name not in _NOT_SHOWN}
-    return replace(document, fields=kept)
+    return replace(document, fields=kept, main=None)
 
 
 @dataclass

@@ -15,6 +15,7 @@ from nutchpy.errors import StorageError
 from nutchpy.model.document import Document
 from nutchpy.model.urls import host_of
 from nutchpy.search.backends.base import STAGING
+from nutchpy.search.backends.stored import pack_main
 from nutchpy.search.backends.tantivy.reader import (
     RECORD,
     SITE_KEY,
@@ -120,10 +121,11 @@ def _values(document: Document) -> dict[str, Any]:
     analysed = analyse(document)
     fields = {name: values for name, values in document.fields.items() if name != "content"}
     record = [document.version, document.boost, document.language, fields]
+    record += [pack_main(document.main), document.inputs]
     return {
         **{name: [terms.decode() for terms in values] for name, values in analysed.phrases.items()},
         **analysed.keywords,
-        VERSION: f"{document.id} {document.version}",
+        VERSION: f"{document.id} {document.version}/{document.inputs}",
         # Tantivy multiplies a score by log2(2 + weight).
         WEIGHT: 2 ** link_factor(document.boost) - 2.0,
         SITE_KEY: short_key(host_of(document.id)),

@@ -13,10 +13,11 @@ from tantivy import Index, Occur, Query
 
 from nutchpy.model.document import Document
 from nutchpy.search.backends.base import MAX_DELETED_SHARE, DocAddress, IndexQuery
+from nutchpy.search.backends.stored import unpack_main
 from nutchpy.search.fields import ID, PRESENT
 from nutchpy.search.query.plan import All, Best, OneOf, Plan, Terms, idf
 
-# VERSION holds the id and the version as one term. RECORD is JSON of all but the page's TEXT.
+# VERSION holds `id version/inputs` as one term. RECORD is JSON of all but the page's TEXT.
 VERSION, WEIGHT, SITE_KEY, RECORD, TEXT = "id_version", "weight", "site_key", "record", "text"
 _FILE_KINDS = ("idx", "pos", "term", "store", "fast", "fieldnorm")
 
@@ -78,10 +79,11 @@ class TantivyReader:
 
     def document(self, address: DocAddress) -> Document:
         stored = self._searcher.doc(tantivy.DocAddress(*address)).to_dict()
-        version, boost, language, fields = json.loads(stored[RECORD][0])
+        version, boost, language, fields, *newer = json.loads(stored[RECORD][0])
+        main, inputs = newer or (None, 0)
         if TEXT in stored:
             fields["content"] = [text.decode() for text in stored[TEXT]]
-        return Document(stored[ID][0], version, boost, language, fields)
+        return Document(stored[ID][0], version, boost, language, fields, unpack_main(main), inputs)
 
     def site_keys(self, addresses: Sequence[DocAddress]) -> list[int]:
         keys = self._searcher.fast_field_values(
@@ -94,9 +96,16 @@ class TantivyReader:
         return hits[0][1] if hits else None
 
     def versions(self) -> Iterator[tuple[str, int]]:
+        return ((url, version) for url, version, _ in self._copies())
+
+    def inputs(self) -> Iterator[tuple[str, int]]:
+        return ((url, inputs) for url, _, inputs in self._copies())
+
+    def _copies(self) -> Iterator[tuple[str, int, int]]:
         for term, _ in self._searcher.terms_with_prefix(VERSION, "", Query.all_query()):
-            url, _, version = term.rpartition(" ")
-            yield url, int(version)
+            url, _, numbers = term.rpartition(" ")
+            version, _, inputs = numbers.partition("/")
+            yield url, int(version), int(inputs or 0)
 
     def frequency(self, name: str, term: str) -> int:
         return self._frequency(name, term) if name in self._fields else 0

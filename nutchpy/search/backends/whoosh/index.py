@@ -24,6 +24,7 @@ from nutchpy.search.backends.whoosh.postings import (
 from nutchpy.search.backends.whoosh.reader import WhooshReader
 from nutchpy.search.backends.whoosh.schema import (
     FACTOR,
+    INPUTS,
     SITE_KEY,
     URL_KEY,
     VERSION,
@@ -167,6 +168,7 @@ class _SegmentBuilder:
             writer.add_field(name, None, value, 0)
         numbers |= {
             VERSION: document.version,
+            INPUTS: document.inputs,
             FACTOR: link_factor(document.boost),
             SITE_KEY: short_key(host_of(document.id)),
             URL_KEY: short_key(document.id),

@@ -14,6 +14,7 @@ from nutchpy.model.document import Document
 from nutchpy.search.backends.base import COPY_BATCH, MAX_DELETED_SHARE, DocAddress, IndexQuery
 from nutchpy.search.backends.whoosh.schema import (
     FACTOR,
+    INPUTS,
     SITE_KEY,
     URL_KEY,
     VERSION,
@@ -91,10 +92,18 @@ class WhooshReader:
         return None
 
     def versions(self) -> Iterator[tuple[str, int]]:
+        return self._by_id(VERSION)
+
+    def inputs(self) -> Iterator[tuple[str, int]]:
+        return self._by_id(INPUTS)
+
+    def _by_id(self, column: str) -> Iterator[tuple[str, int]]:
         for part in self.parts:
             with self._lock:
-                versions = list(part.reader.column_reader(VERSION, translate=False))
-                found = [(url, versions[number]) for url, number in part.ids()]
+                values = [0] * part.reader.doc_count_all()
+                if part.reader.has_column(column):
+                    values = list(part.reader.column_reader(column, translate=False))
+                found = [(url, values[number]) for url, number in part.ids()]
             yield from found
 
     def frequency(self, name: str, term: str) -> int:

@@ -5,13 +5,15 @@ from typing import Any
 from whoosh import analysis, columns, fields
 
 from nutchpy.model.document import Document
+from nutchpy.search.backends.stored import pack_main, unpack_main
 from nutchpy.search.fields import ID, KEYWORD_FIELDS, PHRASE_FIELDS, TEXT_FIELDS
 
 VERSION, FACTOR, SITE_KEY, URL_KEY = "copy_time", "link_factor", "site_key", "url_key"
-_COLUMN_TYPES = {VERSION: "q", FACTOR: "d", SITE_KEY: "I", URL_KEY: "I"}
+INPUTS = "inputs_hash"
+_COLUMN_TYPES = {VERSION: "q", INPUTS: "q", FACTOR: "d", SITE_KEY: "I", URL_KEY: "I"}
 # Fields that are stored under their own names. The rest go in `_REST`.
 _NAMED = (*TEXT_FIELDS, "segment", "digest", "boost", "tstamp", "type", "lang", "date", "cache")
-_REST = "stored_rest"
+_REST, _MAIN = "stored_rest", "stored_main"
 
 
 def length_column(name: str) -> str:
@@ -26,7 +28,7 @@ def make_schema() -> Any:
         | analysis.LowercaseFilter()
         | analysis.StemFilter(lang="en")
     )
-    specs = {name: fields.STORED() for name in (*_NAMED, _REST)}
+    specs = {name: fields.STORED() for name in (*_NAMED, _REST, _MAIN)}
     for name in PHRASE_FIELDS:
         specs[name] = fields.TEXT(analyzer=english, stored=name in _NAMED)
     for name in KEYWORD_FIELDS:
@@ -49,6 +51,7 @@ def to_stored(document: Document) -> dict[str, Any]:
     return stored | {
         ID: document.id,
         _REST: (document.version, document.boost, document.language, rest),
+        _MAIN: (pack_main(document.main), document.inputs),
     }
 
 
@@ -57,6 +60,7 @@ def from_stored(stored: dict[str, Any]) -> Document:
     named = {
         name: [value] if isinstance(value, str) else value
         for name, value in stored.items()
-        if name not in (ID, _REST)
+        if name not in (ID, _REST, _MAIN)
     }
-    return Document(stored[ID], version, boost, language, named | rest)
+    main, inputs = stored.get(_MAIN, (None, 0))
+    return Document(stored[ID], version, boost, language, named | rest, unpack_main(main), inputs)
