@@ -1,18 +1,48 @@
 """Cutting sections into passages."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from more_itertools import constrained_batches
 
-from nutchpy.model.maincontent import MainContent, Passage
+from nutchpy.content.splitting import split_markdown, split_text
+from nutchpy.model.maincontent import Block, MainContent, Passage, Section
 
 PASSAGE_CHARACTERS = 1000
 
 
 def passages(main: MainContent, size: int = PASSAGE_CHARACTERS) -> Iterator[Passage]:
-    for section in main.sections:
-        groups = constrained_batches(
-            section.blocks, size, get_len=lambda block: len(block.text), strict=False
-        )
-        for blocks in groups:
-            yield Passage(section.headings, section.anchor, list(blocks))
+    """Each has at most `size` characters of text, or of Markdown if the blocks have that.
+
+    A block is split only if it is too long by itself. A piece of Markdown is its own `text` too.
+    """
+    for section, following in zip_longest(main.sections, main.sections[1:]):
+        blocks = section.blocks or _lone_heading(section, following)
+        gap = len("\n\n" if any(block.markdown for block in blocks) else "\n")
+        for group in _groups(blocks, size, gap):
+            yield Passage(section.headings, section.anchor, list(group))
+
+
+def _lone_heading(section: Section, following: Section | None) -> list[Block]:
+    """A heading that no other passage would carry stands in for its section's text."""
+    path = section.headings
+    if not path or (following and following.headings[: len(path)] == path):
+        return []
+    return [Block(path[-1], section.heading_markdown, quotable=False)]
+
+
+def _groups(blocks: list[Block], size: int, gap: int) -> Iterator[tuple[Block, ...]]:
+    pieces = (piece for block in blocks for piece in _pieces(block, size))
+    return constrained_batches(pieces, size + gap, get_len=lambda piece: _length(piece) + gap)
+
+
+def _pieces(block: Block, size: int) -> list[Block]:
+    if _length(block) <= size:
+        return [block]
+    if block.markdown:
+        return [Block(part, part, block.quotable) for part in split_markdown(block.markdown, size)]
+    return [Block(part, "", block.quotable) for part in split_text(block.text, size)]
+
+
+def _length(block: Block) -> int:
+    return len(block.markdown or block.text)
