@@ -1,24 +1,97 @@
 """The main content of a stored HTML page."""
 
+from itertools import groupby
+
+import turbohtml
+
+from nutchpy.config.options.content import CONTENT_EXCLUDE, CONTENT_GUESS, CONTENT_SELECTOR
+from nutchpy.config.options.http import AGENT_NAME
+from nutchpy.config.options.parsers import DEFAULT_ENCODING
+from nutchpy.config.setting import Setting
 from nutchpy.config.settings import Settings
-from nutchpy.content.plaintext import from_text
 from nutchpy.content.template import Template
-from nutchpy.model.content import Content
-from nutchpy.model.maincontent import MainContent
-from nutchpy.plugins.parsers.html.parser import HtmlParser
+from nutchpy.errors import ConfigError
+from nutchpy.model.content import Content, header_values
+from nutchpy.model.maincontent import LeftOut, MainContent
+from nutchpy.model.urls import host_of
+from nutchpy.plugins.parsers.decoding import Decoder
+from nutchpy.plugins.parsers.directives import Directives
+from nutchpy.plugins.parsers.html.blockmarkdown import MarkdownWriter
+from nutchpy.plugins.parsers.html.head import Head
+from nutchpy.plugins.parsers.html.marks import marks_of, reveal_parked
+from nutchpy.plugins.parsers.html.outline import outline_of
+from nutchpy.plugins.parsers.html.sections import block_boxes, sections_of
+from nutchpy.plugins.parsers.html.selection import ASIDE, KEPT, verdicts
+from nutchpy.plugins.parsers.html.tree import build_tree
+
+# Raise it with any change to the code that can change a result, so that pages are indexed again.
+_VERSION = 1
 
 
 class HtmlExtractor:
     """Building it reports any mistake in the selectors."""
 
     def __init__(self, settings: Settings) -> None:
-        self._parser = HtmlParser(settings)
+        self._decoder = Decoder(settings)
+        self._directives = _SnippetDirectives(settings)
+        self._selectors = _by_host(settings, CONTENT_SELECTOR)
+        self._excludes = _by_host(settings, CONTENT_EXCLUDE)
+        self._agent = settings[AGENT_NAME]
+        self._guess = settings[CONTENT_GUESS]
+        self._encoding = settings.is_set(DEFAULT_ENCODING) and settings[DEFAULT_ENCODING]
 
     def rules_for(self, host: str) -> str:
         """Differs whenever the same page of this host could give another result."""
-        return ""
+        common = _VERSION, self._guess, self._encoding, self._agent
+        return repr((*common, *self._by_hand(host)))
 
     def extract(
         self, content: Content, template: Template = frozenset(), markdown: bool = False
     ) -> MainContent:
-        return from_text(self._parser.parse(content).text)
+        codec, markup = self._decoder.decode(content)
+        document = build_tree(markup, content.content_type)
+        reveal_parked(document)
+        head = Head.read(document)
+        if (body := document.find("body")) is None:
+            return MainContent()
+        selector, excludes = self._by_hand(host_of(content.url))
+        outline = outline_of(body, marks_of(body, selector, excludes, self._guess))
+        blocks = block_boxes(outline)
+        found = verdicts(outline, blocks, head.title, template, self._guess)
+
+        quotable = self._directives.allow_snippets(head, content)
+        writer = MarkdownWriter(head.base_url(content.url), codec) if markdown else None
+        kept = [verdict == KEPT for verdict in found]
+        sections = sections_of(outline.lines, blocks, kept, quotable, writer)
+        main = MainContent(sections, left_out=outline.left_out)
+        for verdict, run in groupby(zip(found, outline.lines, strict=True), key=lambda x: x[0]):
+            if verdict == ASIDE:
+                main.aside += [line.text for _, line in run]
+            elif verdict != KEPT:
+                main.left_out.append(LeftOut("\n".join(line.text for _, line in run), verdict))
+        return main
+
+    def _by_hand(self, host: str) -> tuple[str, list[str]]:
+        host = host.lower()
+        excludes = (self._excludes.get(name) for name in ("", host))
+        return self._selectors.get(host, self._selectors[""]), [e for e in excludes if e]
+
+
+class _SnippetDirectives(Directives):
+    def allow_snippets(self, head: Head, content: Content) -> bool:
+        values = header_values(content.headers, "x-robots-tag")
+        values += [*head.named.get("robots", ()), *head.named.get(self._agent, ())]
+        return not any("nosnippet" in self._addressed_to_us(value) for value in values)
+
+
+def _by_host(settings: Settings, setting: Setting[str]) -> dict[str, str]:
+    """Each host's selector; that for all hosts is under the empty name."""
+    selectors = {"": settings[setting], **settings.with_prefix(f"{setting.name}.")}
+    for host, selector in selectors.items():
+        try:
+            turbohtml.parse("").select(selector.strip() or "*")
+        except (ValueError, RecursionError) as error:
+            name = f"{setting.name}.{host}".rstrip(".")
+            where = f"{settings.values[name].origin}: {name}"
+            raise ConfigError(f"{where} is {selector!r}: {error}") from None
+    return {host.lower(): selector.strip() for host, selector in selectors.items()}

@@ -1,0 +1,86 @@
+"""Some lines of a page as Markdown. Only the tags named here and safe links get into it."""
+
+from collections.abc import Iterable
+from html import escape
+
+from turbohtml import Element, Node, Text
+
+from nutchpy.content.markdown import html_as_markdown
+from nutchpy.plugins.parsers.html.outline import HEADINGS, PREFORMATTED, Box, Line
+from nutchpy.plugins.parsers.links import resolve
+
+_KEPT_TAGS = (
+    HEADINGS
+    | {"p", "div", "ul", "ol", "li", "blockquote", "dt", "dd", "a", "img", "br"}
+    | {"table", "caption", "thead", "tbody", "tr", "td", "th"}
+    | {"b", "strong", "i", "em", "code", "kbd", "samp", "tt", "s", "del", "q"}
+)
+_KEPT_ATTRIBUTES = {"img": "alt", "ol": "start", "td": "colspan", "th": "colspan", "code": "class"}
+_LINK_SCHEMES = ("http:", "https:", "ftp:", "mailto:", "tel:", "file:")
+
+
+class MarkdownWriter:
+    def __init__(self, base: str, codec: str) -> None:
+        self._base, self._codec = base, codec
+
+    def block(self, box: Box, lines: list[Line], tag: str) -> str:
+        """The lines, with the tags between them and `box`, which is written as a `tag`."""
+        if tag == "pre":
+            return html_as_markdown(_code(lines[0]))
+        nodes = [node for line in lines for node in line.nodes]
+        # A link may hold whole boxes.
+        link = box.element.closest("a[href]") if tag == "p" or tag in HEADINGS else None
+        opening, closing = self._tags(link) if link else ("", "")
+        inner = self._markup(nodes, box.element, tag in HEADINGS)
+        start = self._tags(box.element)[0] if tag == box.tag else f"<{tag}>"
+        return html_as_markdown(f"{start}{opening}{inner}{closing}")
+
+    def images_before(self, box: Box, line: Line) -> str:
+        """The images between the last line and this box's first."""
+        images = [n for n in line.nodes if isinstance(n, Element) and n.tag == "img"]
+        markup = " ".join(self._tags(i)[0] for i in images if box.element not in i.ancestors)
+        return markup and html_as_markdown(markup)
+
+    def _markup(self, nodes: Iterable[Node], root: Element, inline: bool) -> str:
+        parts: list[str] = []
+        end_tags: dict[Node, str] = {root: ""}  # of the open elements, outermost first
+        for node in nodes:
+            path, above = [], node if isinstance(node, Element) else node.parent
+            while isinstance(above, Element) and above not in end_tags:
+                path.append(above)
+                above = above.parent
+            if above is None and path and path[-1].tag == "br":
+                parts.append("<br>")  # it stands for the edge of a box in preformatted text
+            if above not in end_tags:
+                continue
+            while next(reversed(end_tags)) != above:
+                parts.append(end_tags.popitem()[1])
+            for element in reversed(path):
+                plain = inline and element.tag in ("p", "div", "br")
+                opening, end_tags[element] = (" ", " ") if plain else self._tags(element)
+                parts.append(opening)
+            if isinstance(node, Text):
+                parts.append(escape(node.data.replace("\xad", "")))
+        return "".join([*parts, *reversed(end_tags.values())])
+
+    def _tags(self, element: Element) -> tuple[str, str]:
+        tag = "pre" if element.tag in PREFORMATTED else element.tag
+        if tag not in _KEPT_TAGS and tag != "pre":
+            return "", ""
+        attributes = ""
+        if tag in ("a", "img"):
+            name = "href" if tag == "a" else "src"
+            target = element.attr(name)
+            url = target is not None and resolve(self._base, target, self._codec)
+            if not url or not url.startswith(_LINK_SCHEMES):
+                return "", ""
+            attributes = f' {name}="{escape(url)}"'
+        if (name := _KEPT_ATTRIBUTES.get(tag, "")) and (value := element.attr(name)):
+            attributes += f' {name}="{escape(value)}"'
+        return f"<{tag}{attributes}>", "" if tag in ("img", "br") else f"</{tag}>"
+
+
+def _code(line: Line) -> str:
+    element = line.box.element
+    classes = (element.select_one("code[class]") or element).attr("class") or ""
+    return f'<pre><code class="{escape(classes)}">{escape(line.text)}</code></pre>'

@@ -1,0 +1,88 @@
+"""What a box's tag, role, id and classes suggest that it is for."""
+
+import re
+from functools import lru_cache
+
+from nutchpy.plugins.parsers.html.outline import Box
+
+# A word in capitals is a tag or a role; the rest are words in ids and classes.
+_WORDS = {
+    "main": "MAIN",
+    "article": "ARTICLE",
+    "section": "SECTION",
+    "navigation": "NAV NAVIGATION MENU MENUBAR",
+    "header": "HEADER BANNER",
+    "footer": "FOOTER CONTENTINFO",
+    "aside": "ASIDE COMPLEMENTARY",
+    "form": "FORM SEARCH FIELDSET",
+    "button": "BUTTON",
+    "list": "UL OL",
+    "table": "TABLE",
+    "terms": "DL",
+    "quote": "BLOCKQUOTE quote blockquote",
+    "figure": "FIGURE FIGCAPTION caption credit figure",
+    "noscript": "NOSCRIPT",
+    "dialog": "DIALOG ALERTDIALOG modal popup dialog overlay drawer offcanvas lightbox tooltip",
+    "folded": "DETAILS TABPANEL accordion faq faqs collapse tab tabs toggle",
+    "named_menu": "nav navbar navigation menu menus submenu megamenu dropdown topbar toolbar"
+    " navheader navfooter sidenav subnav topnav mainmenu navbox",
+    "trail": "breadcrumb breadcrumbs crumbs pagination pager prev next previous skip jump",
+    "contents": "toc",
+    "named_header": "header masthead logo top",
+    "named_footer": "footer foot copyright legal colophon bottom disclaimer printfooter",
+    "sidebar": "sidebar aside side rail sphinxsidebar secondary",
+    "widget": "widget widgets",
+    "content": "content main primary",
+    "text": "body text prose markdown rich richtext rte wysiwyg editor cooked description desc"
+    " articlebody",
+    "post": "post entry article story blog",
+    "manual": "doc docs document documentation wiki chapter refentry sect parser highlight code",
+    "message": "message thread topic answer question forum postbody",
+    "comment": "comment comments reply replies respond disqus",
+    "review": "review reviews rating testimonial testimonials",
+    "related": "related recommended recommendations similar popular recent latest more trending"
+    " upsell also",
+    "share": "share sharing social follow print noprint actions controls tools feedback vote",
+    "promotion": "ad ads advert advertisement promo sponsor sponsored banner cta newsletter"
+    " subscribe signup",
+    "consent": "cookie cookies consent gdpr privacy cky onetrust cmplz",
+    "account": "login cart search form account contact",
+    "byline": "meta author byline date time tags tag category categories bio user profile"
+    " signature stats avatar catlinks",
+    "product": "product products price spec specs details features",
+    "filter": "filter filters facet facets sort",
+    "card": "card cards item tile teaser grid listing result results excerpt",
+    "slide": "carousel slider swiper slick slide gallery",
+    "title": "title heading headline hero intro lead summary",
+    "named_button": "btn button link links",
+    "hidden": "hidden hide sr invisible visually mobile none",
+}
+HINTS = {name: 1 << bit for bit, name in enumerate(_WORDS)}
+_HINT_OF = {word: HINTS[name] for name, words in _WORDS.items() for word in words.split()}
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+")
+
+
+def hint_bits(names: str) -> int:
+    return sum(HINTS[name] for name in names.split())
+
+
+def hints_of(box: Box) -> int:
+    attribute = box.element.attr
+    hints = _HINT_OF.get(box.tag.upper(), 0)
+    if classes := attribute("class"):
+        hints |= _named(classes)
+    if name := attribute("id"):
+        hints |= _named(name)
+    if role := attribute("role"):
+        hints |= _HINT_OF.get(role.upper(), 0)
+    if (style := attribute("style")) and "display:none" in style.replace(" ", ""):
+        hints |= HINTS["hidden"]
+    return hints
+
+
+@lru_cache(maxsize=4096)
+def _named(names: str) -> int:
+    hints = 0
+    for word in _NAME_PART.findall(names):
+        hints |= _HINT_OF.get(word.lower(), 0)
+    return hints

@@ -1,0 +1,114 @@
+"""What is settled before any guess: by the user's selectors, the page's own marks, or its tags."""
+
+import re
+
+from turbohtml import Comment, Document, Element
+
+from nutchpy.plugins.parsers.html.outline import CHOSEN, HIDDEN, NO_SNIPPET, Marks
+
+MENU = "menu"
+MAIN = "main, [role=main]"
+
+_UNSEEN = (
+    *("script", "style", "title", "iframe", "noembed", "noframes", "datalist", "rt", "rp"),
+    *("desc", "metadata", "annotation", "video", "audio", "canvas"),
+)
+_IGNORED = {
+    "[data-pagefind-ignore]": "data-pagefind-ignore",
+    ".robots-nocontent": "robots-nocontent",
+}
+# Controls, and what wikis and manuals put into their headings and around their text.
+_CONTROLS = (
+    "select, pre button, .headerlink, .mw-editsection, .editsection, .mw-jump-link, .skip-link"
+)
+_NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
+_SHOWN_ON_REQUEST = "[role=tabpanel], [role=region], [hidden=until-found]"
+# React streams a part as <div hidden id="S:1">, and a script moves it to <template id="B:1">.
+_STREAMED = re.compile(r"(.*)S:([0-9a-f]+)")
+_PLACEHOLDER_LENGTH = 100
+
+
+def reveal_parked(document: Document) -> None:
+    """Show what frameworks park in hidden elements and templates until a script runs."""
+    parked = document.select("body > [hidden], body > * > [hidden], template[id]")
+    places = {element.attr("id"): element for element in parked if element.tag == "template"}
+    for part in document.select("[hidden][id*='S:']") if parked else ():
+        if name := _STREAMED.fullmatch(part.attr("id") or ""):
+            del part.attrs["hidden"]
+            place = places.pop(f"{name[1]}B:{name[2]}", None)
+            place = place or places.pop(f"{name[1]}P:{name[2]}", None)
+            if place and part not in place.ancestors:
+                _remove_fallback(place)
+                place.replace_with(part)
+    if parked and (main := document.select_one(MAIN)):
+        _fill(main, [part for part in parked if part.parent and part.tag != "nav"])
+
+
+def _remove_fallback(place: Element) -> None:
+    """What stands in for a part runs from its place to the comment `/$`."""
+    if not (isinstance(opening := place.previous_sibling, Comment) and opening.data == "$?"):
+        return
+    while (node := place.next_sibling) and not (isinstance(node, Comment) and node.data == "/$"):
+        node.extract()
+
+
+def _fill(main: Element, parked: list[Element]) -> None:
+    """If `main` only says something like "Loading...", the longest parked prose takes its place."""
+    waiting = len(main.text.strip())
+    if waiting > _PLACEHOLDER_LENGTH or main.select_one("h1, h2, p ~ p"):
+        return
+    outside = [part for part in parked if part != main and part not in main.ancestors]
+    part = max(outside, key=_prose_length, default=None)
+    if part and _prose_length(part) > waiting and part.closest(MAIN) is None:
+        for element in main.children:
+            element.wrap(Element("div", {"hidden": ""}))
+        main.append(Element("div", children=part.children))
+
+
+def marks_of(body: Element, selector: str, excludes: list[str], guess: bool) -> Marks:
+    """Also removes what no reader sees."""
+    for element in list(body.iter_elements(_UNSEEN)):
+        element.clear()
+    marks: dict[Element, int] = {}
+    chosen = (selector and _matching(body, selector)) or _matching(body, "[data-pagefind-body]")
+    hidden = [e for e in body.select("[hidden], textarea, svg:has(text)") if guess and _hidden(e)]
+    for bit, elements in (
+        (CHOSEN, chosen),
+        (HIDDEN, hidden),
+        (NO_SNIPPET, _matching(body, "[data-nosnippet]")),
+    ):
+        for element in elements:
+            marks[element] = marks.get(element, 0) | bit
+    reasons = dict.fromkeys(body.select(_CONTROLS), MENU)
+    if guess and not chosen:
+        reasons |= dict.fromkeys(_menus(body), MENU)
+    for query, reason in (_IGNORED | dict.fromkeys(excludes, "parser.content.exclude")).items():
+        reasons |= dict.fromkeys(body.select(query), reason)
+    return {**marks, **reasons}
+
+
+def _matching(body: Element, selector: str) -> list[Element]:
+    return [body] * bool(body.closest(selector)) + body.select(selector)
+
+
+def _hidden(element: Element) -> bool:
+    return not element.matches(_SHOWN_ON_REQUEST) and not element.select_one(MAIN)
+
+
+def _menus(body: Element) -> list[Element]:
+    """Navigation outside the main landmark, unless a missing end tag let it swallow the page."""
+    menus, seen = [], set[Element]()
+    for element in body.select(_NAVIGATION):
+        if element not in seen and element.closest(MAIN) is None:
+            seen.update(element.select(_NAVIGATION))
+            if _prose_length(element) * 2 < _length(element) and not element.select_one(MAIN):
+                menus.append(element)
+    return menus
+
+
+def _prose_length(element: Element) -> int:
+    return _length(element) - sum(map(_length, element.iter_elements("a")))
+
+
+def _length(element: Element) -> int:
+    return len("".join(element.text.split()))
