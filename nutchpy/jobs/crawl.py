@@ -9,6 +9,7 @@ from pathlib import Path
 from time import perf_counter
 
 from nutchpy.config.options.db import SCHEDULE_CLASS
+from nutchpy.config.options.index import LOCAL_INDEX
 from nutchpy.errors import NutchError
 from nutchpy.fetching.fetcher import Fetcher
 from nutchpy.jobs.context import Context
@@ -47,6 +48,7 @@ class Plan:
     refetch: bool = False
     sitemaps: bool = False
     index: bool = True
+    semantic: bool = False  # true turns search by meaning on; the index remembers that
 
 
 @dataclass
@@ -97,6 +99,7 @@ class _Crawl:
             write_run(self.folder, run)
         run = self._run_rounds(run)
         self._index()
+        self._embed()
         write_run(self.folder, replace(run, finished=self.ctx.now()))
         return self.outcome
 
@@ -188,6 +191,14 @@ class _Crawl:
         self._done("invertlinks", links)
         self._done("dedup", dedup(ctx, folder.crawldb))
         self._done("index", sync_index(ctx, folder.path))
+
+    def _embed(self) -> None:
+        if not self.plan.index or not self.ctx.settings[LOCAL_INDEX]:
+            return
+        from nutchpy.jobs.index.embed import embed
+
+        if (counts := embed(self.ctx, self.folder.index, self.plan.semantic)) is not None:
+            self._done("embed", counts)
 
     def _done(self, step: str, counts: Counter[str]) -> None:
         now = perf_counter()

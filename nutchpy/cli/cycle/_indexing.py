@@ -12,8 +12,11 @@ from nutchpy.cli.support.arguments import together
 from nutchpy.cli.support.output import say
 from nutchpy.cli.support.steps import report_counts, timed
 from nutchpy.cli.support.streams import FAILURE
+from nutchpy.config.options.index import LOCAL_INDEX
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.index.embed import embed
 from nutchpy.jobs.index.step import ERRORS, IndexOptions, clean, index
+from nutchpy.storage.layout import CrawlFolder
 
 NO_COMMIT = click.option(
     "-noCommit", "no_commit", is_flag=True, help="Do not ask a remote writer to commit."
@@ -62,6 +65,10 @@ def run_index(
         counts = index(ctx, crawldb, segments, linkdb, options, indexes)
         report_counts("Indexer", counts)
         say(f"Indexer: {counts['indexed_total']} documents indexed")
+    if indexes:
+        run_embed(ctx, indexes / "part-00000")
+    else:
+        _embed_beside(ctx, crawldb or segments[0].resolve().parent)
     return exit_if_documents_failed(counts)
 
 
@@ -71,7 +78,19 @@ def run_clean(ctx: Context, crawldb: Path, no_commit: bool) -> Counter[str]:
         report_counts("CleaningJob", counts)
     deleted = sum(count for name, count in counts.items() if name.startswith("deleted_"))
     say(f"CleaningJob: deleted a total of {deleted} documents")
+    _embed_beside(ctx, crawldb)
     return exit_if_documents_failed(counts)
+
+
+def run_embed(ctx: Context, index: Path, merged: Sequence[Path] = ()) -> None:
+    if counts := embed(ctx, index, merged=merged):
+        report_counts("Embedder", counts)
+
+
+def _embed_beside(ctx: Context, table: Path) -> None:
+    if ctx.settings[LOCAL_INDEX]:
+        crawl = table.parent if table.name not in ("", "..") else table.resolve().parent
+        run_embed(ctx, CrawlFolder(crawl).index)
 
 
 def exit_if_documents_failed(counts: Counter[str]) -> Counter[str]:

@@ -57,6 +57,7 @@ _MISSING = ("notfound", "gone", "access_denied")
 )
 @click.option("-refetch", is_flag=True, help="Treat every known page as due, once.")
 @click.option("-sitemaps", is_flag=True, help="Add the URLs in the seeds' sitemaps.")
+@click.option("-semantic", is_flag=True, help="Search by meaning too, in later runs as well.")
 @click.option("-noIndex", "no_index", is_flag=True, help="Stop after the last updatedb.")
 @click.option("-solr", metavar="URL", help="Index into this Solr core, not the local index.")
 def command(
@@ -89,6 +90,8 @@ def command(
         _check_index_writers(ctx)
     folder = folder or Path(time.strftime("crawl-%Y%m%d%H%M%S"))
     plan = Plan(index=not no_index, **choices)
+    if plan.semantic and not (plan.index and ctx.settings[LOCAL_INDEX]):
+        raise click.UsageError("-semantic needs the local index, which this run would not write")
     opening = _opening_lines(ctx, folder, seeds, plan)
 
     def observe(step: str, counts: Mapping[str, int]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from nutchpy.cli.command import PATH, nutch_command
+from nutchpy.cli.cycle._indexing import run_embed
 from nutchpy.cli.support.output import say
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.index.shards import merge
@@ -24,4 +25,5 @@ def command(ctx: Context, output: Path, indexes: tuple[Path, ...]) -> Counter[st
     """
     counts = merge(ctx, output, indexes)
     say(f"IndexMerger: merged {counts['merged']} documents of {counts['shards']} shards: {output}")
+    run_embed(ctx, output, indexes)
     return counts

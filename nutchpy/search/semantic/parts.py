@@ -53,7 +53,7 @@ class Part:
     def similarities(self, query: Vectors) -> NDArray[np.float32]:
         """The cosine of each row. With the processor's byte instructions, no index is needed."""
         distances = numkong.cdist(query, self.vectors, metric="angular", out_dtype="float32")
-        return 1 - np.asarray(distances, np.float32)[0]
+        return 1 - np.asarray(distances, np.float32).ravel()
 
 
 class Parts:
