@@ -4,14 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from nutchpy.config.options.sites import PREFER_NAMED
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.domains import with_domain
 from nutchpy.model.paths import AnyPath
 from nutchpy.model.status import LIVE, Status
 from nutchpy.storage.crawldb import CrawlDb
-from nutchpy.storage.segment import NAME_FORMAT
-from nutchpy.storage.sqltext import Condition, Relation, listed
+from nutchpy.storage.pages import holders
+from nutchpy.storage.pending import segments_in
+from nutchpy.storage.segment import DATA, NAME_FORMAT, Segment, scan_part
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import Condition, Relation, listed, subquery
 
 GROUPS = ("none", "host", "domain")
 DEFAULT_ORDER = ("score", "fetchTime", "urlLength")
@@ -36,14 +40,17 @@ def dedup(
         sql = update.sql
         live = update.scan().where(Condition(f"status IN {listed(LIVE)}"))
         candidates: Relation = sql.store(f"""
-            SELECT url, host, status, score, signature, noindex, duplicate_of,
-                   fetch_time, last_fetch_time, last_segment
+            SELECT url, host, status, score, signature, noindex, duplicate_of, distance,
+                   segment, copy_time, fetch_time, last_fetch_time, last_segment
             FROM {live}
             WHERE status = {Status.DB_DUPLICATE:d} OR duplicate_of IS NOT NULL OR signature IN (
                 SELECT signature FROM {live} GROUP BY signature HAVING count(*) > 1)""")
         if group == "domain":
             candidates = with_domain(sql, candidates)
         same = "coalesce(signature, url)" + ("" if group == "none" else f", {group}")
+        is_named = ctx.settings[PREFER_NAMED] and tuple(order) == DEFAULT_ORDER
+        segments = segments_in(update.before.path.resolve().parent / "segments") if is_named else []
+        candidates = _with_naming(sql, candidates, segments)
         judged = sql.store(_new_statuses(candidates, same, ordering))
         changed = Condition(
             "status <> old_status OR duplicate_of IS DISTINCT FROM old_duplicate_of"
@@ -65,12 +72,38 @@ def _ordering(order: Sequence[str]) -> str:
             f"-compareOrder {','.join(order)}: name score, fetchTime and urlLength in some order, "
             "and httpsOverHttp if you wish"
         )
-    # A noindex page never wins: neither it nor its twin would be found.
-    return ", ".join(["noindex", *(_ORDERINGS[key] for key in keys), "url"])
+    return ", ".join([*(_ORDERINGS[key] for key in keys), "url"])
+
+
+def _with_naming(sql: Sql, candidates: Relation, segments: Sequence[Segment]) -> Relation:
+    """Adds `naming`: 2 for a canonical address, 1 for a seed or one that its duplicates link to."""
+    names = {name for (name,) in sql.all(f"SELECT DISTINCT segment FROM {candidates}")}
+    stored = scan_part(DATA, holders(names, segments))
+    copies = f"""SELECT url, c.signature, metadata['canonical'][1] AS canonical, outlink_urls
+                 FROM {stored} d JOIN {candidates} c USING (url) WHERE d.fetch_time = copy_time"""
+    # A link to `docs/index.html` names `docs/` just as well.
+    folder = r"regexp_replace(target, '/(index|default)\.\w+$', '/')"
+    links = f"""SELECT signature, unnest([target, {folder}]) AS url, 1 AS naming
+                FROM (SELECT signature, url AS source, unnest(outlink_urls) AS target FROM copies)
+                WHERE target <> source"""
+    seed = "coalesce(distance = 0, false)::INTEGER" if segments else "0"
+    return subquery(f"""
+        WITH copies AS ({copies}),
+        named AS (SELECT signature, canonical AS url, 2 AS naming FROM copies UNION ALL {links})
+        SELECT c.*, coalesce(naming, {seed}) AS naming FROM {candidates} c
+        LEFT JOIN (SELECT signature, url, max(naming) AS naming FROM named GROUP BY ALL)
+            USING (signature, url)""")
 
 
 def _new_statuses(candidates: Relation, same: str, ordering: str) -> str:
-    """Among pages that agree on `same`, the first by `ordering` is the original."""
+    """Among pages that agree on `same`, the status follows Nutch's `ordering`.
+
+    `duplicate_of` names the one to index. That is never a noindex page, or none would be found.
+    """
+
+    def first(order: str) -> str:
+        return f"first_value(url) OVER (PARTITION BY {same} ORDER BY noindex, {order})"
+
     return f"""
         WITH marked AS (
             SELECT *, url LIKE 'http:%' AND count(*) OVER (
@@ -78,10 +111,10 @@ def _new_statuses(candidates: Relation, same: str, ordering: str) -> str:
             FROM {candidates}),
         ranked AS (
             SELECT url, status AS old_status, duplicate_of AS old_duplicate_of,
-                   nullif(first_value(url) OVER (PARTITION BY {same} ORDER BY {ordering}), url)
-                       AS duplicate_of
+                   {first(ordering)} AS original,
+                   nullif({first(f"naming DESC, {ordering}")}, url) AS duplicate_of
             FROM marked)
-        SELECT *, CASE WHEN duplicate_of IS NOT NULL THEN {Status.DB_DUPLICATE:d}
+        SELECT *, CASE WHEN original <> url THEN {Status.DB_DUPLICATE:d}
                        WHEN old_status = {Status.DB_DUPLICATE:d} THEN {Status.DB_FETCHED:d}
                        ELSE old_status END AS status
         FROM ranked"""

@@ -29,6 +29,10 @@ class CrawlFolder:
         return self.path / "indexes"
 
     @property
+    def templates(self) -> Path:
+        return self.path / "templates.parquet"
+
+    @property
     def run_file(self) -> Path:
         """What the latest `crawl` command set out to do, and whether it got there."""
         return self.path / "run.json"

@@ -95,7 +95,7 @@ def plan_pages(
     names = {name for (name,) in sql.all(f"SELECT DISTINCT segment FROM {wanted}")}
     chunks = [
         (segment, chunk)
-        for segment in _holders(names, segments)
+        for segment in holders(names, segments)
         for chunk in segment.state().chunks
         if DATA in chunk
     ]
@@ -131,14 +131,14 @@ def find_page(
         rows = find_rows(sql, segment, part, kind, datum.url)
         return next((row for row in rows if row.fetch_time == datum.copy_time), None)
 
-    for segment in _holders({datum.segment}, list_segments(segments)):
+    for segment in holders({datum.segment}, list_segments(segments)):
         if data := copy_in(segment, DATA, ParseData):
             content = copy_in(segment, CONTENT, Content) if with_content else None
             return Page(datum, data, copy_in(segment, TEXT, ParseText).text, content)
     return None
 
 
-def _holders(names: set[str], segments: Sequence[Segment]) -> Sequence[Segment]:
+def holders(names: set[str], segments: Sequence[Segment]) -> Sequence[Segment]:
     """The named segments, or all of them if one is absent: it may have been merged or renamed."""
     named = [segment for segment in segments if segment.name in names]
     return named if len(named) == len(names) else segments

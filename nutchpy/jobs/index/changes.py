@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.index.inputs import inputs_differ
 from nutchpy.jobs.shared.screening import screen_urls
 from nutchpy.model.clock import is_future_sql, recency_sql
 from nutchpy.model.status import ENDINGS, LIVE, Status
@@ -41,6 +42,7 @@ class Held:
 
     url: str
     version: int
+    inputs: int = 0
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,10 @@ class IndexScope:
     resend: bool = False
 
 
-def stage_versions(sql: Sql, versions: Iterable[tuple[str, int]]) -> Relation:
-    """As rows of Held."""
+def stage_held(sql: Sql, documents: Iterable[Held]) -> Relation:
     staging = Staging(sql.scratch_path(), Held)
-    for url, version in versions:
-        staging.add(Held(url, version))
+    for document in documents:
+        staging.add(document)
     return staging.finish()
 
 
@@ -120,11 +121,20 @@ def screen_pages(
 
 
 def additions(
-    pages: Relation, held: Relation, scope: IndexScope, seen: Collection[str], now: int
+    pages: Relation,
+    held: Relation,
+    scope: IndexScope,
+    seen: Collection[str],
+    now: int,
+    has_linkdb: bool,
 ) -> Relation:
-    """The pages to index. `seen` names the segments that were indexed before."""
+    """The pages to index. `seen` names the segments that were indexed before.
+
+    `is_held` marks those of which the destination has this copy already.
+    """
     differs = Condition("version IS DISTINCT FROM copy_time")
     wanted = differs & ~_is_ahead("copy_time", scope, now)
+    wanted |= ~differs & inputs_differ("held_inputs", has_linkdb)
     if scope.segments:
         named = _stored_in(scope.segments)
         # A page that an earlier run passed over, as a duplicate say, may belong there now.
@@ -134,9 +144,9 @@ def additions(
             wanted |= named & Condition("version = copy_time")
     elif scope.segments is not None:
         wanted = NEVER
-    return subquery(
-        f"SELECT p.* FROM {pages} p LEFT JOIN {_by_id(held)} USING (id) WHERE {INDEXABLE & wanted}"
-    )
+    return subquery(f"""
+        SELECT p.*, {~differs} AS is_held
+        FROM {pages} p LEFT JOIN {_by_id(held)} USING (id) WHERE {INDEXABLE & wanted}""")
 
 
 def deletions(
@@ -166,6 +176,7 @@ def deletions(
         found.append(f"SELECT id, 'gone' FROM {held} ANTI JOIN {pages} USING (id) WHERE {gone}")
     if scope.delete_gone and is_remote and scope.segments is not None:
         dead = Condition(f"status IN {listed((Status.DB_GONE, Status.DB_DUPLICATE, *_MOVED))}")
+        dead &= ~INDEXABLE
         if scope.segments:
             dead &= Condition(f"last_segment IN {listed(scope.segments)}")
         found.append(f"SELECT id, {_REASON} FROM {pages} ANTI JOIN {held} USING (id) WHERE {dead}")
@@ -191,7 +202,7 @@ def _is_ahead(time: str, scope: IndexScope, now: int) -> Condition:
 
 
 def _by_id(held: Relation) -> Relation:
-    return subquery(f"SELECT url AS id, version FROM {held}")
+    return subquery(f"SELECT url AS id, version, inputs AS held_inputs FROM {held}")
 
 
 def _stored_in(names: Collection[str]) -> Condition:

@@ -3,13 +3,16 @@
 import base64
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.shared.maincontent import ContentReader
+from nutchpy.jobs.shared.templates import Templates
 from nutchpy.model.content import Parse
 from nutchpy.model.document import Document, IndexSource
+from nutchpy.model.maincontent import MainContent
 from nutchpy.plugins.indexfilters.chain import DocumentMaker
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage import schemas
@@ -43,6 +46,7 @@ class PageTask:
     batches: Sequence[PageBatch]
     binary: str = ""  # `text` or `base64` adds the page's body
     link_files: Sequence[Path] = ()
+    templates: Templates | None = None  # None for a destination that takes no main content
 
     @property
     def count(self) -> int:
@@ -54,24 +58,35 @@ class PageTask:
         for path in self.link_files:
             for link in read_records(path, schemas.Inlink):
                 inlinks[link.url].append((link.from_url, link.anchor))
-        read = (batch.read(bool(self.binary), maker.needs_links) for batch in self.batches)
+        with_content = bool(self.binary or self.templates)
+        read = (batch.read(with_content, maker.needs_links) for batch in self.batches)
         for page in chain.from_iterable(read):
             links = sorted(inlinks.pop(page.datum.url, []))
             page.datum.url = page.extra["id"]
             try:
                 document = maker.make(index_source(page, links, maker.needs_links))
+                if document and self.templates:
+                    document.main = self._main_content(page, document, self.templates)
             except Exception as error:  # a plugin's fault costs one page
                 tally.failures.append((page.datum.url, f"{type(error).__name__}: {error}"))
                 continue
             if document is None:
                 tally.dropped.append(page.datum.url)
                 continue
-            if page.content:
+            document.inputs = page.extra["inputs"]
+            if page.content and self.binary:
                 body = page.content.body
                 body = base64.b64encode(body) if self.binary == "base64" else body
                 document.add("binaryContent", body.decode(errors="replace"))
             tally.made += 1
             yield document
+
+    def _main_content(self, page: Page, document: Document, templates: Templates) -> MainContent:
+        content = "\n".join(document.fields.get("content", ()))
+        if content != page.text:
+            # A limit or an index filter has had its say, and the markup knows nothing of that.
+            page = replace(page, text=content, content=None, page_starts=())
+        return self.plugins.shared(ContentReader).read(page, templates)
 
 
 def index_source(page: Page, inlinks: list[tuple[str, str]], with_outlinks: bool) -> IndexSource:
@@ -94,6 +109,7 @@ def page_tasks(
     batches: Sequence[PageBatch],
     linkdb: LinkDb | None,
     task_bytes: int,
+    templates: Templates | None,
     binary: str = "",
 ) -> list[PageTask]:
     """Share the batches out among tasks, which last as long as the session."""
@@ -101,7 +117,8 @@ def page_tasks(
     groups = _balanced_groups(batches, ctx.engine.slots, task_bytes)
     links = _scatter_inlinks(sql, groups, linkdb, maker.needs_links) if linkdb and groups else {}
     return [
-        PageTask(ctx.plugins, group, binary, links.get(n, ())) for n, group in enumerate(groups)
+        PageTask(ctx.plugins, group, binary, links.get(n, ()), templates)
+        for n, group in enumerate(groups)
     ]
 
 

@@ -13,11 +13,14 @@ from more_itertools import chunked
 
 from nutchpy.engine.batches import map_batches
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.index.changes import Held, stage_held
 from nutchpy.jobs.index.documents import Tally
 from nutchpy.model.document import Document
 from nutchpy.plugins.writers.local import LocalWriter
 from nutchpy.search.backends.base import COPY_BATCH
 from nutchpy.search.folder import TANTIVY, IndexFolder, LockedIndex, backend, verify_on_error
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.sqltext import Relation
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +55,21 @@ def versions_in(folder: IndexFolder) -> Iterator[tuple[str, int]]:
     if folder.exists():
         with verify_on_error(folder):
             yield from folder.reader().versions()
+
+
+def held_in(sql: Sql, folder: IndexFolder) -> Relation:
+    """The index's documents, as rows of Held."""
+
+    def documents() -> Iterator[Held]:
+        if folder.exists():
+            with verify_on_error(folder):
+                reader = folder.reader()
+                for (url, version), (_, inputs) in zip(
+                    reader.versions(), reader.inputs(), strict=True
+                ):
+                    yield Held(url, version, inputs)
+
+    return stage_held(sql, documents())
 
 
 def chosen_backend(ctx: Context) -> str | None:

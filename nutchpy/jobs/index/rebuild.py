@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from itertools import chain
 
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.index.changes import current_pages, stage_versions
+from nutchpy.jobs.index.changes import current_pages
 from nutchpy.jobs.index.documents import PageTask, Tally, page_tasks
-from nutchpy.jobs.index.local import CopyTask, build, copy_tasks, versions_in
+from nutchpy.jobs.index.inputs import with_inputs
+from nutchpy.jobs.index.local import CopyTask, build, copy_tasks, held_in
+from nutchpy.jobs.shared.templates import share_templates, template_rows
 from nutchpy.model.document import Document
 from nutchpy.search.folder import IndexFolder, LockedIndex, backend, verify_on_error
 from nutchpy.storage import schemas
@@ -63,12 +65,21 @@ def rebuild(
     log.warning("%s: made by an older nutchpy; rebuilding it from the segments", path)
     tallies: list[Tally] = []
     with open_sql(sql_budget(ctx.settings, 2), index.work) as sql:
-        held = stage_versions(sql, versions_in(old))
+        held = held_in(sql, old)
+        pages = current_pages(sql, crawldb, (), ctx.now())
+        templates = template_rows(ctx, sql, pages, segments)
         unchanged = subquery(f"""
-            SELECT p.* FROM {current_pages(sql, crawldb, (), ctx.now())} p
+            SELECT p.* FROM {with_inputs(ctx, sql, pages, linkdb, templates)} p
             JOIN {held} h ON h.url = p.url AND h.version = p.copy_time""")
         batches, _ = plan_pages(sql, unchanged, segments)
-        tasks = page_tasks(ctx, sql, batches, linkdb, backend(index.kind).TASK_BYTES)
+        tasks = page_tasks(
+            ctx,
+            sql,
+            batches,
+            linkdb,
+            backend(index.kind).TASK_BYTES,
+            share_templates(sql, templates),
+        )
         found = scan((path for batch in batches for path in batch.datum_files), schemas.URL_ONLY)
         rest = sql.rows(f"SELECT url FROM {held} ANTI JOIN {found} USING (url) ORDER BY url")
         every: Iterator[_RemakeTask | CopyTask] = chain(

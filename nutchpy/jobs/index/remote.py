@@ -10,7 +10,7 @@ from more_itertools import chunked
 from nutchpy.engine.batches import map_batches
 from nutchpy.errors import ConfigError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.index.changes import Held, stage_versions
+from nutchpy.jobs.index.changes import Held, stage_held
 from nutchpy.jobs.index.documents import PageTask, Tally
 from nutchpy.model.document import Document, IndexWriter
 from nutchpy.plugins.writers.configured import ConfiguredWriters
@@ -79,19 +79,19 @@ def send(
             tallies.append(tally)
             yield from unspool(path)
 
-    def delete(ids: Iterable[str]) -> Iterator[tuple[str, int]]:
+    def delete(ids: Iterable[str]) -> Iterator[Held]:
         for batch in chunked(ids, batch_size):
             failed = {refusal.id: refusal.reason for refusal in writer.delete(batch)}
             refused.failures += failed.items()
-            yield from ((url, _DELETED) for url in batch if url not in failed)
+            yield from (Held(url, _DELETED) for url in batch if url not in failed)
 
-    def taken() -> Iterator[tuple[str, int]]:
+    def taken() -> Iterator[Held]:
         yield from delete(deleted)
         for batch in chunked(documents(), batch_size):
             failed = {refusal.id: refusal.reason for refusal in writer.write(batch)}
             refused.failures += failed.items()
             refused.made -= len(failed)
-            yield from ((item.id, item.version) for item in batch if item.id not in failed)
+            yield from (Held(d.id, d.version, d.inputs) for d in batch if d.id not in failed)
         yield from delete(url for tally in tallies for url in tally.dropped)
 
     update.rewrite(
@@ -99,6 +99,6 @@ def send(
             f"""FROM {old} ANTI JOIN {new} USING (url)
                 UNION ALL BY NAME FROM {new} WHERE version <> {_DELETED}"""
         ),
-        stage_versions(sql, taken()),
+        stage_held(sql, taken()),
     )
     return tallies

@@ -9,8 +9,7 @@ from pathlib import Path
 from nutchpy.config.options.index import KEEP_HIGHEST_SCORE
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.index.changes import stage_versions
-from nutchpy.jobs.index.local import copy_tasks, open_index, versions_in, write
+from nutchpy.jobs.index.local import copy_tasks, held_in, open_index, write
 from nutchpy.model.clock import recency_sql
 from nutchpy.search.folder import IndexFolder, shards, verify_on_error
 from nutchpy.storage.records import Staging
@@ -37,7 +36,7 @@ def merge(ctx: Context, output: Path, folders: Sequence[Path]) -> Counter[str]:
         # The output comes last, so that a shard's copy of the same age replaces its own.
         every = [*sources, target]
         listings = " UNION ALL ".join(
-            f"SELECT *, {number} AS source FROM {stage_versions(sql, versions_in(folder))}"
+            f"SELECT *, {number} AS source FROM {held_in(sql, folder)}"
             for number, folder in enumerate(every)
         )
         newest = sql.store(f"""

@@ -14,8 +14,11 @@ from nutchpy.jobs.context import Context
 from nutchpy.jobs.index import changes, local, remote
 from nutchpy.jobs.index.changes import IndexScope
 from nutchpy.jobs.index.documents import PageTask, Tally, page_tasks
+from nutchpy.jobs.index.inputs import with_inputs
 from nutchpy.jobs.index.rebuild import rebuild
 from nutchpy.jobs.parse.step import ensure_parsed
+from nutchpy.jobs.shared.maincontent import ContentReader
+from nutchpy.jobs.shared.templates import share_templates, template_rows
 from nutchpy.model.document import IndexWriter
 from nutchpy.plugins.indexfilters.chain import DocumentMaker
 from nutchpy.search.folder import DONE, IndexFolder, LockedIndex, backend
@@ -25,9 +28,10 @@ from nutchpy.storage.lineage import names_of
 from nutchpy.storage.linkdb import LinkDb
 from nutchpy.storage.pages import plan_pages
 from nutchpy.storage.pending import open_segments, segments_in
+from nutchpy.storage.schemas import URL_ONLY
 from nutchpy.storage.segment import FETCH, Segment
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
-from nutchpy.storage.sqltext import Relation
+from nutchpy.storage.sqltext import Relation, scan
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +86,7 @@ def index(
     links = _existing_linkdb(Path(linkdb)) if linkdb else None
     segments = _fetched(open_segments([Path(path) for path in segment_paths]))
     ctx.plugins.require(DocumentMaker)
+    ctx.plugins.require(ContentReader)
     if sum(segment.state().count(FETCH) for segment in segments) > _WORTH_WARMING:
         ctx.engine.warm_up(local.__name__)
     ensure_parsed(ctx, segments)
@@ -195,7 +200,7 @@ class _Indexer:
             def write(tasks: list[PageTask], deleted: Iterable[str]) -> Sequence[Tally]:
                 return local.write(ctx, index, tasks, deleted, sum(task.count for task in tasks))
 
-            held = changes.stage_versions(sql, local.versions_in(index.folder))
+            held = local.held_in(sql, index.folder)
             seen, task_bytes = index.folder.seen_segments(), backend(index.kind).TASK_BYTES
             counts += self._reconcile(sql, held, seen, write, task_bytes, is_remote=False)
             index.note_segments(self._seen_after(seen))
@@ -244,6 +249,7 @@ class _Indexer:
         ctx, options, scope, now = self.ctx, self.options, self.scope, self.ctx.now()
         pages = changes.current_pages(sql, self.crawldb, self.named, now)
         counts = changes.count_skipped(sql, pages, scope)
+        templates = None if is_remote or scope.segments == () else self._templates(sql, pages)
         if options.filter or options.normalize:
             pages, counts["skipped_by_url_filter_total"] = changes.screen_pages(
                 ctx, sql, pages, normalize=options.normalize, filter=options.filter
@@ -253,16 +259,27 @@ class _Indexer:
         counts.update(dict(sql.all(reasons)))
         # A segment with no fetch list holds copies that `prune` moved out of older ones.
         known = [*seen, *(s.name for s in self.segments if not s.state().lists)]
-        additions = changes.additions(pages, held, scope, known, now)
-        batches, lost = plan_pages(sql, additions, self.segments)
+        pages = with_inputs(ctx, sql, pages, self.linkdb, templates)
+        wanted = changes.additions(pages, held, scope, known, now, self.linkdb is not None)
+        batches, lost = plan_pages(sql, wanted, self.segments)
+        if lost:
+            found = scan((path for batch in batches for path in batch.datum_files), URL_ONLY)
+            lost = sql.value(
+                f"SELECT count(*) FROM {wanted} ANTI JOIN {found} USING (url) WHERE NOT is_held"
+            )
         if lost:
             log.warning("%d pages are not indexed: the segments that held them are gone", lost)
             counts["skipped_segment_missing_total"] = lost
         if batches or deletions.rows:
-            tasks = page_tasks(ctx, sql, batches, self.linkdb, task_bytes, options.binary)
+            shared = share_templates(sql, templates) if templates else None
+            tasks = page_tasks(ctx, sql, batches, self.linkdb, task_bytes, shared, options.binary)
             ids = (url for (url,) in sql.rows(f"SELECT id FROM {deletions}"))
             counts.update(_summed(write(tasks, ids)))
         return +counts
+
+    def _templates(self, sql: Sql, pages: Relation) -> Relation:
+        cache = CrawlFolder(_parent(self.crawldb.path)).templates if self.crawldb else None
+        return template_rows(self.ctx, sql, pages, self.segments, cache)
 
 
 def _summed(tallies: Sequence[Tally]) -> Counter[str]:

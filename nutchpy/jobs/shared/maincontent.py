@@ -1,4 +1,4 @@
-"""The main content of a crawl's stored pages. It is found afresh each time, so it is never stale."""
+"""The main content of stored pages. It is found afresh each time, so a change needs no refetch."""
 
 from dataclasses import replace
 
@@ -15,11 +15,15 @@ class ContentReader:
     def __init__(self, plugins: Plugins) -> None:
         self._html = HtmlExtractor(plugins.settings)
 
+    def rules_for(self, host: str) -> str:
+        return self._html.rules_for(host)
+
     def read(self, page: Page, templates: Templates, markdown: bool = False) -> MainContent:
         """For a page that was read with its content."""
-        template = templates.of(page.datum.url)
         media_type = page.data.content_type
-        if page.content and media_type in (media.HTML, media.XHTML):
+        is_html = media_type in (media.HTML, media.XHTML)
+        template = templates.of(page.datum.url) if is_html else frozenset()
+        if page.content and is_html:
             content = replace(page.content, content_type=media_type)
             return self._html.extract(content, template, markdown)
         return from_text(page.text, page.data.title, page.page_starts, template, markdown)
