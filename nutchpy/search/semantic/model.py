@@ -23,6 +23,7 @@ _TOKENIZER = "tokenizer.json"
 # The first that exists is used. A quantized model is over twice as quick.
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MAX_TOKENS = 256
+_HUB_SECONDS = 10
 _ONLY_FATAL = 4
 
 
@@ -83,14 +84,17 @@ def _find(model: str, files: Sequence[str]) -> Path:
 
 
 def _from_hub(model: str, files: Sequence[str]) -> Path | None:
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     for file in files:
-        if isinstance(cached := try_to_load_from_cache(model, file), str):
+        if isinstance(cached := hub.try_to_load_from_cache(model, file), str):
             return Path(cached)
     for file in files:
         try:
-            return Path(hf_hub_download(model, file))
-        except errors.RemoteEntryNotFoundError:
+            # One short try first: a download keeps trying for half a minute, and says so each time.
+            hub.get_hf_file_metadata(hub.hf_hub_url(model, file), timeout=_HUB_SECONDS)
+        except RemoteEntryNotFoundError:
             continue
+        return Path(hub.hf_hub_download(model, file))
     return None

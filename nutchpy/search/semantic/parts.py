@@ -52,8 +52,13 @@ class Part:
 
     def similarities(self, query: Vectors) -> NDArray[np.float32]:
         """The cosine of each row. With the processor's byte instructions, no index is needed."""
-        distances = numkong.cdist(query, self.vectors, metric="angular", out_dtype="float32")
-        return 1 - np.asarray(distances, np.float32).ravel()
+        cosines = np.asarray(numkong.cdist(query, self.vectors, metric="dot"), np.float32).ravel()
+        cosines /= self.rows["length"].to_numpy() * _lengths(query)
+        return cosines
+
+
+def _lengths(vectors: Vectors) -> NDArray[np.float32]:
+    return np.asarray(np.linalg.norm(vectors.astype(np.float32), axis=1))
 
 
 class Parts:
@@ -97,6 +102,7 @@ class PartWriter:
             name: pa.array([getattr(row, name) for row in rows], kind)
             for name, kind in _COLUMNS.items()
         }
+        columns["length"] = pa.array(_lengths(vectors))
         columns["vector"] = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
         self.commit([*self.manifest.parts, self._write([pa.record_batch(columns)])])
         if len(small := self._small()) > _MAX_SMALL_PARTS:
