@@ -1,7 +1,7 @@
 """Cutting sections into passages."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from more_itertools import constrained_batches
 
@@ -16,11 +16,15 @@ def passages(main: MainContent, size: int = PASSAGE_CHARACTERS) -> Iterator[Pass
 
     A block is split only if it is too long by itself. A piece of Markdown is its own `text` too.
     """
+    return chain.from_iterable(passages_by_section(main, size))
+
+
+def passages_by_section(main: MainContent, size: int) -> Iterator[list[Passage]]:
     for section, following in zip_longest(main.sections, main.sections[1:]):
         blocks = section.blocks or _lone_heading(section, following)
         gap = len("\n\n" if any(block.markdown for block in blocks) else "\n")
-        for group in _groups(blocks, size, gap):
-            yield Passage(section.headings, section.anchor, list(group))
+        groups = _groups(blocks, size, gap)
+        yield [Passage(section.headings, section.anchor, list(group)) for group in groups]
 
 
 def _lone_heading(section: Section, following: Section | None) -> list[Block]:

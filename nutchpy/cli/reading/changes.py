@@ -20,6 +20,7 @@ from nutchpy.model.javatext import iso_time
 if TYPE_CHECKING:
     from nutchpy.jobs.reports.changes import Changes
 
+TIME_HELP = "Such as 2030-01-31, 2030-01-31T18:00Z, 12h or 7d."
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _AGO = re.compile(r"([0-9]{1,6}) ?([smhdw])")
 _EPOCH = re.compile(r"0|@?[0-9]{9,10}(\.[0-9]+)?")
@@ -27,7 +28,7 @@ _EPOCH = re.compile(r"0|@?[0-9]{9,10}(\.[0-9]+)?")
 
 @nutch_command()
 @CRAWL_FOLDER
-@click.option("-since", metavar="TIME", help="Such as 2030-01-31, 2030-01-31T18:00Z, 12h or 7d.")
+@click.option("-since", metavar="TIME", help=TIME_HELP)
 @click.option("-diff", is_flag=True, help="Show how each changed page's text differs.")
 @FORMAT
 def command(ctx: Context, crawl: Path, since: str | None, diff: bool, layout: str) -> None:
@@ -39,7 +40,7 @@ def command(ctx: Context, crawl: Path, since: str | None, diff: bool, layout: st
     """
     from nutchpy.jobs.reports.changes import changes
 
-    with changes(ctx, crawl, None if since is None else _moment(since, ctx.now()), diff) as found:
+    with changes(ctx, crawl, None if since is None else moment(since, ctx.now()), diff) as found:
         lists = {"added": found.added, "changed": found.changed, "gone": found.gone}
         if layout == "json":
             say_json_lists({**lists, "diffs": found.diffs} if diff else lists)
@@ -47,7 +48,7 @@ def command(ctx: Context, crawl: Path, since: str | None, diff: bool, layout: st
             say_lines(_lines(lists, found))
 
 
-def _moment(text: str, now: int) -> int:
+def moment(text: str, now: int) -> int:
     text = text.strip()
     if ago := _AGO.fullmatch(text.lower()):
         return max(0, now - int(ago[1]) * _UNITS[ago[2]] * SECOND)

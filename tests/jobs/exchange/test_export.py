@@ -5,6 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from nutchpy.jobs.exchange.export.markdown import file_name
+from nutchpy.jobs.exchange.export.run import export
 from tests.plugins.parsers.builders import pdf
 from tests.support.shell import Shell
 from tests.support.web import Reply, Site, links, page
@@ -53,7 +54,9 @@ def test_jsonl_holds_the_current_version_of_each_live_page(crawled):
     said = shell("export", "-dir", "crawl", "out/pages").stdout
     rows = by_path(map(json.loads, shell.read("out/pages").splitlines()), site)
     assert (rows["/tea"]["title"], rows["/tea"]["fields"]) == ("=1+1", {"price": ["-9 EUR"]})
-    assert "old" not in rows["/tea"]["text"]
+    assert "old" not in rows["/tea"]["text"] and "Menu" in rows["/tea"]["text"]
+    assert rows["/tea"]["main_text"].split() == ["Tea", "-9", "EUR"]
+    assert rows["/same"]["markdown"] == "# Größe\n\nkept"
     assert (rows["/same"]["text"], rows["/same"]["author"]) == ("Größe\nkept", "Office")
     assert rows["/"]["metadata"]["team"] == ["docs"]
     assert said.startswith("Exported 5 pages to out/pages\n")
@@ -67,6 +70,7 @@ def test_csv_cells_stay_text(crawled):
         rows = by_path(csv.DictReader(file), site)
     assert (rows["/tea"]["title"], rows["/tea"]["field.price"]) == ("'=1+1", "'-9 EUR")
     assert (rows["/same"]["text"], rows["/same"]["field.price"]) == ("Größe\nkept", "")
+    assert list(rows["/"])[11:] == ["metadata", "field.price", "main_text", "markdown"]
 
 
 def test_parquet(crawled):
@@ -106,9 +110,55 @@ def test_no_url_can_name_another_file():
         (["urls"], "urls: expected a file"),
         (["-format", "markdown", "urls/seed.txt"], "expected a folder"),
         (["crawl/crawldb/manifest.json"], "belongs to the crawl"),
+        (["crawl/exported/pages.parquet"], "belongs to the crawl"),
+        (["-format", "markdown", "-chunks", "x.csv"], "choose -format jsonl"),
+        (["-since", "lately", "x.csv"], "expected a time"),
+        (["-chunkSize", "0", "x.csv"], "-chunkSize"),
+        (["-Dparser.content.selector=[[", "x.csv"], "parser.content.selector"),
     ],
 )
 def test_bad_arguments_change_nothing(crawled, args, message):
     shell, _ = crawled
     assert message in shell("export", *args, status=255).stderr
     assert not (shell.folder / "x.csv").exists()
+
+
+def test_a_markdown_file_is_rewritten_only_if_its_content_changes(cycle, serve, tmp_path):
+    def stamps():
+        export(cycle.ctx, cycle.folder.path, tmp_path / "md", "markdown")
+        return [(tmp_path / "md" / file_name(site.url(path))).stat().st_ino for path in site.routes]
+
+    site = serve({"/a": page("A", "<main>Tea</main><nav>Monday</nav>"), "/b": page("B", "Old")})
+    cycle.inject(*map(site.url, site.routes))
+    cycle.round()
+    before = stamps()
+    site.routes |= {"/a": page("A", "<main>Tea</main><nav>Friday</nav>"), "/b": page("B", "New")}
+    cycle.round(after_days=40)
+    assert [old == new for old, new in zip(before, stamps(), strict=True)] == [True, False]
+
+
+def test_a_chunk_keeps_its_id_when_another_section_changes(cycle, serve, tmp_path):
+    def chunks(first):
+        body = f"<h1>Tea</h1>{first}<h2>Note</h2><p>Mind it.<h2 id='a b'>Pour</h2><p>Do <b>so</b>."
+        site.routes["/"] = page("Guide", body)
+        cycle.round(after_days=40)
+        export(cycle.ctx, cycle.folder.path, tmp_path / "out", "parquet", chunk_size=60)
+        return pq.read_table(tmp_path / "out").to_pylist()
+
+    site = serve()
+    cycle.inject(site.url())
+    before = chunks("<h2>Note</h2><p>Boil.")
+    after = chunks("<h2>New</h2><p>Buy.<h2>Note</h2><p>" + "Boil the water first. " * 9)
+    assert before[-2:] == after[-2:]
+    assert before[-1] | {"id": "", "hash": ""} == {
+        "id": "",
+        "page_url": site.url(),
+        "url": site.url("/#a%20b"),
+        "title": "Guide",
+        "headings": ["Tea", "Pour"],
+        "text": "Do **so**.",
+        "hash": "",
+    }
+    assert before[0]["id"] == after[1]["id"] and before[0]["hash"] != after[1]["hash"]
+    assert len({row["id"] for row in after}) == len(after)
+    assert max(len(row["text"]) for row in after) <= 60

@@ -1,0 +1,44 @@
+"""Which pages are exported, and why the others are not."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass
+
+from nutchpy.jobs.context import Context
+from nutchpy.jobs.exchange.export.contents import RowMaker
+from nutchpy.jobs.shared.templates import find_templates
+from nutchpy.storage.crawldb import CrawlDb
+from nutchpy.storage.layout import CrawlFolder
+from nutchpy.storage.pages import HAS_COPY, INDEXABLE, PageBatch, plan_pages
+from nutchpy.storage.segment import list_segments
+from nutchpy.storage.sql import Sql
+from nutchpy.storage.table import Snapshot
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    maker: RowMaker
+    batches: list[PageBatch]
+    left_out: Counter[str]
+    last_fetch: int
+
+
+def plan_export(ctx: Context, sql: Sql, folder: CrawlFolder, chunk_size: int | None) -> Plan:
+    def read(db: Snapshot) -> Plan:
+        left_out = sql.all(f"""
+            SELECT CASE WHEN parse_error IS NOT NULL THEN 'skipped_unparsed'
+                        WHEN noindex THEN 'skipped_noindex' ELSE 'skipped_duplicate' END, count(*)
+            FROM {db.scan()} WHERE {HAS_COPY} AND NOT {INDEXABLE} GROUP BY 1""")
+        counts = Counter(dict(left_out))
+        segments = list_segments(folder.segments) if folder.segments.exists() else []
+        batches, lost = plan_pages(sql, db.scan().where(INDEXABLE), segments)
+        if lost:
+            log.warning("%d pages are not exported: the segments that held them are gone", lost)
+            counts["skipped_segment_missing"] = lost
+        maker = RowMaker(ctx.plugins, find_templates(ctx, sql, db.scan(), segments), chunk_size)
+        last_fetch = sql.value(f"SELECT coalesce(max(last_fetch_time), 0) FROM {db.scan()}")
+        return Plan(maker, batches, counts, last_fetch)
+
+    return CrawlDb(folder.crawldb).read(read)
