@@ -34,13 +34,22 @@ WORD = rf"(?:{_UNSPACED}[\p{{M}}\uff9e\uff9f]*|{_RUN}{_LANGUAGE_SIGN})"
 
 _word = regex.compile(WORD, regex.V1)
 _unspaced = regex.compile(_UNSPACED, regex.V1)
+UNSPACED_RUN = regex.compile(rf"((?:{_UNSPACED}\p{{M}}*)+)", regex.V1)
 # Marks are accents in these scripts; in others they tell words apart.
-_accent = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|(?<=е)\u0308")
+_accent = regex.compile(
+    r"(?<=[\p{Latin}\p{Greek}\p{scx=Arabic}\p{Hebrew}])\p{Mn}+"
+    r"|(?<=е)\u0308|(?<=[аеиоуыэюяіє])[\u0300\u0301]|\u093c"  # ё, stress marks and the nukta
+)
+_foreign_digit = regex.compile(r"[\d--0-9]", regex.V1)
 _invisible = regex.compile(r"[\p{Default_Ignorable_Code_Point}--\u200b]", regex.V1)
 # Trade marks and footnote numbers, which would otherwise fold into the word before them.
 _RAISED = re.compile("[™℠]|[¹²³⁰⁴-⁹]+")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+    | {"ħ": "h", "ŧ": "t", "ŋ": "n", "ə": "e", "ʼ": "'", "ʻ": "'"}
+    # Arabic and Persian keyboards differ in yeh, kaf and heh. A tatweel only stretches a word.
+    | dict(zip("ىیےکةہەٱ", "يييكههها", strict=True))
+    | {"\u0640": "", "\u0901": "\u0902"}  # Hindi writes either sign for a nasal vowel
 )
 # The inner dots of U.S.A. Starting with the dot itself keeps the scan fast.
 _ACRONYM_DOT = re.compile(
@@ -66,12 +75,13 @@ _LANGUAGE_ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id"}
 
 
 def fold(text: str) -> str:
-    """Lower case, without accents, soft hyphens or full-width forms."""
+    """Lower case, without accents, soft hyphens, full-width forms or variant letters."""
     if text.isascii():
         return text.lower()
     text = _RAISED.sub(r" \g<0> ", text)
     decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
     plain = _accent.sub("", _invisible.sub("", decomposed))
+    plain = _foreign_digit.sub(lambda digit: str(unicodedata.digit(digit[0], digit[0])), plain)
     return unicodedata.normalize("NFC", plain).translate(_PLAIN_LETTERS)
 
 
@@ -137,14 +147,14 @@ class Analyzer(dict[bytes, bytes]):
         return [stem or word for stem, word in zip(stems, folded_words, strict=True)]
 
     def terms(self, text: str) -> bytes:
-        """The terms of the text in order, separated by one or more spaces, in UTF-8."""
+        """The terms of the text in order, separated by spaces, in UTF-8."""
         rough = _ACRONYM_DOT.sub("", text).encode(errors="replace").translate(ROUGH)
         if len(rough) <= _STRETCH_BYTES:
             return self._terms_in(rough)
-        return b" ".join(map(self._terms_in, _STRETCH.findall(rough)))
+        return b" ".join(filter(None, map(self._terms_in, _STRETCH.findall(rough))))
 
     def _terms_in(self, rough: bytes) -> bytes:
-        return b" ".join(map(self.__getitem__, rough.split()))
+        return b" ".join(filter(None, map(self.__getitem__, rough.split())))
 
     def __missing__(self, piece: bytes) -> bytes:
         if piece.isalnum():
@@ -155,7 +165,7 @@ class Analyzer(dict[bytes, bytes]):
         elif len(parts := _COMMON_UNSPACED.split(text := piece.decode(errors="replace"))) > 1:
             parts[::2] = [self[part.encode()].decode() for part in parts[::2]]
             parts[1::2] = map(" ".join, parts[1::2])
-            terms = " ".join(parts).encode()
+            terms = " ".join(filter(None, parts)).encode()
         else:
             terms = " ".join(self.stems(words(text))).encode()
         if len(piece) <= 40:

@@ -6,9 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from nutchpy.content.passages import passages
 from nutchpy.model.document import Document
+from nutchpy.model.maincontent import Block, MainContent, Section
 from nutchpy.model.urls import host_of
-from nutchpy.search.analysis import NO_STEMMER, STOP_WORDS, analyzer, stemmer_for
+from nutchpy.search.analysis import NO_STEMMER, STOP_WORDS, Analyzer, analyzer, stemmer_for
+from nutchpy.search.forms import forms
 
 # Raise this with any change to the fields or to the terms that `analyse` gives. An index with a
 # lower number still answers, as if the fields it lacks were empty, and its next writer rebuilds it.
@@ -25,11 +28,17 @@ ID = "id"
 TITLE_NAME = "whole_title"  # the title and each part of it, as one term each
 LINK_NAME = "whole_anchor"  # each link text as one term
 OTHER = "other_fields"  # the words of every other field, as `field:word`
+HEADINGS = "section_headings"
+ASIDE = "aside_text"  # the page's own words outside its main content
+FORMS = "word_forms"  # see `forms.py`
 STEMMER = "stemmer"
 PRESENT = "field_names"
 
-PHRASE_FIELDS = (*TEXT_FIELDS, OTHER)
+PHRASE_FIELDS = (*TEXT_FIELDS, HEADINGS, ASIDE, FORMS, OTHER)
 KEYWORD_FIELDS = (ID, TITLE_NAME, LINK_NAME, STEMMER, PRESENT, *FILTER_FIELDS)
+
+# In a page with more passages than this, neighbours count as one.
+MAX_PASSAGES = 128
 
 _MAX_NAME_TERMS = 12
 # Dashes, bars and colons that stand between a page's own name and its site's.
@@ -43,6 +52,8 @@ class Analysed:
     # For each value of a field, its terms in order, separated by spaces.
     phrases: dict[str, list[bytes]]
     keywords: dict[str, list[str]]
+    # The terms of `content` that each passage has, its headings included.
+    passages: list[set[bytes]]
 
 
 def analyse(document: Document) -> Analysed:
@@ -51,22 +62,58 @@ def analyse(document: Document) -> Analysed:
     phrases = {
         name: [stemming.terms(unquote(v) if name == "url" else v) for v in fields[name]]
         for name in TEXT_FIELDS
-        if name in fields
+        if name in fields and name != "content"
     }
+    main = main_of(document)
+    headings, text, in_passages = _main_terms(main, stemming)
+    other_forms = forms(stemmer).terms(f"{document.first('title')} {main.text}")
+    derived = {
+        "content": [text],
+        HEADINGS: headings,
+        ASIDE: [*map(stemming.terms, main.aside)],
+        FORMS: [other_forms],
+    }
+    phrases |= {name: kept for name, v in derived.items() if (kept := list(filter(None, v)))}
     if other := _other_fields(document):
         phrases[OTHER] = other
     keywords = {
         ID: [document.id],
         STEMMER: [stemmer],
         PRESENT: sorted({ID, *fields}),
-        TITLE_NAME: _names(map(stemming.terms, _title_parts(document.first("title")))),
+        TITLE_NAME: _names(map(stemming.terms, title_parts(document.first("title")))),
         LINK_NAME: _names(phrases.get("anchor", ())),
         "site": [host_of(document.id)],
         "type": [value.lower() for value in fields.get("type", ())],
         "lang": [value.lower() for value in fields.get("lang", ())],
         "date": [value[:10].replace("-", "") for value in fields.get("date", ())],
     }
-    return Analysed(phrases, {name: list(filter(None, v)) for name, v in keywords.items()})
+    keywords = {name: list(filter(None, values)) for name, values in keywords.items()}
+    return Analysed(phrases, keywords, in_passages)
+
+
+def main_of(document: Document) -> MainContent:
+    """What is matched and quoted."""
+    blocks = [Block(text) for text in document.fields.get("content", ())]
+    return document.main or MainContent([Section(blocks=blocks)])
+
+
+def _main_terms(
+    main: MainContent, stemming: Analyzer
+) -> tuple[list[bytes], bytes, list[set[bytes]]]:
+    """The terms of each heading, of the whole text, and of each passage."""
+    headings, text, each = [], [], []
+    above: list[bytes] = []
+    for passage in passages(main):
+        path = [stemming.terms(heading) for heading in passage.headings]
+        new = [heading for n, heading in enumerate(path) if path[: n + 1] != above[: n + 1]]
+        body, above = stemming.terms(passage.text), path
+        headings += new
+        text += [*new, body]
+        each.append(set(b" ".join([*path, body]).split()))
+    step = -(-len(each) // MAX_PASSAGES)
+    if step > 1:
+        each = [set().union(*each[at : at + step]) for at in range(0, len(each), step)]
+    return headings, b" ".join(filter(None, text)), each
 
 
 def is_other(name: str) -> bool:
@@ -90,13 +137,14 @@ def name_term(terms: list[str]) -> str:
     return "_".join([term for term in terms if term not in _STOP_TERMS] or terms)
 
 
-def link_factor(boost: float) -> float:
+def link_factor(document: Document) -> float:
     """What a page's link score multiplies its text score by.
 
     It levels off, or a site's index pages, which have by far the most links, would always win.
+    A trace of the URL's key makes every back end put equal pages in the same order.
     """
-    boost = max(boost, 0.0)
-    return 1 + 0.2 * boost / (boost + 1)
+    boost = max(document.boost, 0.0)
+    return 1 + 0.2 * boost / (boost + 1) + 1e-4 * short_key(document.id) / 2**32
 
 
 def short_key(text: str) -> int:
@@ -117,7 +165,7 @@ def _names(texts: Iterable[bytes]) -> list[str]:
     return sorted({name_term(terms.decode().split()) for terms in texts})
 
 
-def _title_parts(title: str) -> set[str]:
+def title_parts(title: str) -> set[str]:
     whole = _unnumbered(title)
     return {whole, *map(_unnumbered, _TITLE_BREAK.split(whole))}
 

@@ -3,10 +3,9 @@
 import heapq
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
 from pathlib import Path
 
 from nutchpy.config.options.search import SUMMARY_CONTEXT, SUMMARY_LENGTH
@@ -14,52 +13,24 @@ from nutchpy.config.settings import Settings
 from nutchpy.errors import InputError
 from nutchpy.model.document import Document
 from nutchpy.model.urls import host_of
-from nutchpy.search import fields
-from nutchpy.search.analysis import analyzer, fold, stemmer_for, word_spans, words
+from nutchpy.search import blend
+from nutchpy.search.analysis import fold, word_spans
 from nutchpy.search.backends.base import DocAddress, IndexQuery
-from nutchpy.search.folder import IndexFolder, find_indexes, verify_on_error
-from nutchpy.search.query.plan import OneOf, Statistics
+from nutchpy.search.folder import find_indexes, verify_on_error
+from nutchpy.search.query.best import FEW_PAGES, parse_best
+from nutchpy.search.query.plan import OneOf, Statistics, idf
 from nutchpy.search.query.syntax import MAX_QUERY_LENGTH, Group, Query, filter_clause, parse_query
-from nutchpy.search.query.translate import Ranking, frequency, query_words, translate
+from nutchpy.search.query.translate import query_words
 from nutchpy.search.results.explain import explain
 from nutchpy.search.results.hits import Explanation, Hit, Results
-from nutchpy.search.results.ordering import MAX_ARRANGED, SITE, first_of_each, sort_key, value_of
-from nutchpy.search.results.summary import Fragment, Summarizer
+from nutchpy.search.results.marking import Fragment
+from nutchpy.search.results.ordering import MAX_ARRANGED, SITE, first_of_each, sort_key
+from nutchpy.search.results.preview import Preview, Previewer
+from nutchpy.search.semantic import Near
+from nutchpy.search.shard import Shard, stamp_of, summed_statistics
 
-_MAX_CORRECTED_WORDS = 3
-
-
-class Shard:
-    """One commit of one index."""
-
-    def __init__(self, folder: IndexFolder) -> None:
-        self.stamp = folder.stamp()
-        self.folder = folder
-        self.reader = reader = folder.reader()
-        # Each page of sorted hits asks for the same values again.
-        self.value: Callable[[DocAddress, str], str] = lru_cache(maxsize=4 * MAX_ARRANGED)(
-            lambda address, name: value_of(reader.document(address), name)
-        )
-
-    @cached_property
-    def stemmers(self) -> list[str]:
-        return sorted(self.reader.terms(fields.STEMMER))
-
-    @cached_property
-    def other_fields(self) -> set[str]:
-        return set(
-            map(fields.query_name, filter(fields.is_other, self.reader.terms(fields.PRESENT)))
-        )
-
-    def statistics(self, query: Query) -> Statistics:
-        reader, lengths = self.reader, self.reader.lengths()
-        counts = {word: frequency(reader, self.stemmers, word) for word in query_words(query)}
-        return Statistics(reader.count_all, counts, lengths, reader.count_all if lengths else 0)
-
-    def document(self, url: str) -> Document | None:
-        # Undecodable bytes in a command's argument arrive as surrogates, which no id has.
-        address = self.reader.find(url.encode(errors="replace").decode())
-        return address and self.reader.document(address)
+ALL, BEST = "all", "best"
+MATCHES = (BEST, ALL)
 
 
 @dataclass(frozen=True)
@@ -74,26 +45,33 @@ class _Match:
 
 
 Requests = dict[Shard, IndexQuery]
+Filters = Mapping[str, str] | None
+
+
+@dataclass(frozen=True)
+class _Asked:
+    query: Query
+    statistics: Statistics
+    near: list[Near]
+    requests: Requests
 
 
 class Searcher:
     """Searches a crawl's `index`, or else its shards. Any number of threads may share one."""
 
     def __init__(self, folder: str | Path, settings: Settings | None = None) -> None:
-        settings = settings or Settings({})
+        self._settings = settings or Settings({})
         self.folder = Path(folder)
-        self._ranking = Ranking.of(settings)
-        self._summary_size = settings[SUMMARY_CONTEXT], settings[SUMMARY_LENGTH]
         self._refreshing = threading.Lock()
-        self.shards = [Shard(index) for index in find_indexes(self.folder)]
+        self.shards = [Shard(index, self._settings) for index in find_indexes(self.folder)]
 
     def refresh(self) -> bool:
         """Move on to the latest commit, if there is a newer one. Cheap when there is not."""
         with self._refreshing:
-            latest = [(index, index.stamp()) for index in find_indexes(self.folder)]
+            latest = [(index, stamp_of(index)) for index in find_indexes(self.folder)]
             if latest == [(shard.folder, shard.stamp) for shard in self.shards]:
                 return False
-            self.shards = [Shard(index) for index, _ in latest]
+            self.shards = [Shard(index, self._settings) for index, _ in latest]
             return True
 
     @property
@@ -113,11 +91,11 @@ class Searcher:
         with self._verify_on_error():
             return sum((Counter(shard.reader.terms(name)) for shard in self.shards), Counter())
 
-    def statistics(self, text: str) -> Statistics:
+    def statistics(self, text: str, match: str = ALL, filters: Filters = None) -> Statistics:
         """Give `search` the sum of these from several searchers, and their scores compare."""
         shards = self.shards
         with self._verify_on_error():
-            return _statistics(shards, _parse(shards, text))
+            return summed_statistics(shards, _parse(shards, text, match, filters))
 
     def search(
         self,
@@ -125,27 +103,28 @@ class Searcher:
         start: int = 0,
         rows: int = 10,
         *,
+        match: str = ALL,
         hits_per_site: int = 0,
         group_by: str = SITE,
         sort: str = "",
         reverse: bool = False,
-        filters: Mapping[str, str] | None = None,
+        filters: Filters = None,
         statistics: Statistics | None = None,
         explain_hits: bool = False,
         suggest: bool = True,
         summaries: bool = True,
     ) -> Results:
-        """`filters` maps `site`, `type`, `lang` or `date` to a value, as in a query.
+        """`match` is `all`, which requires every word, or `best`.
 
+        `filters` maps `site`, `type`, `lang` or `date` to a value, as in a query.
         `sort` names a stored field to order by, and `group_by` one to take the place of the site.
         """
         if min(start, rows, hits_per_site) < 0:
             raise InputError("start, rows and hits_per_site cannot be negative")
         shards = self.shards
         with self._verify_on_error():
-            query = _parse(shards, text, filters)
-            requests = self._requests(shards, query, statistics)
-            wanted = start + rows + 1
+            asked = _ask(shards, text, match, filters, statistics)
+            query, requests, wanted = asked.query, asked.requests, start + rows + 1
             if sort or (hits_per_site and group_by != SITE):
                 total, matches = _best(requests, MAX_ARRANGED)
                 matches = _arranged(matches, sort, reverse, group_by, hits_per_site)[:wanted]
@@ -155,34 +134,46 @@ class Searcher:
                 total, matches = _best(requests, wanted)
             page = matches[start : start + rows]
             hits = [Hit(m.shard.reader.document(m.address), m.score, []) for m in page]
-            summarize = self._summarizer(query)
-            for hit, match in zip(hits, page, strict=True):
+            lenient = match == BEST and asked.statistics.complete < FEW_PAGES
+            if lenient:
+                _note_missing_words(query, text, dict(zip(page, hits, strict=True)))
+            previewer = self._previewer(asked)
+            for hit, found in zip(hits, page, strict=True):
                 if summaries:
-                    hit.fragments = summarize(hit.document)
+                    preview = previewer.preview(hit.document)
+                    hit.fragments, hit.sections = preview.fragments, preview.sections
                 if explain_hits:
-                    request = requests[match.shard]
-                    hit.explanation = explain(match.shard.reader, request, hit.document)
+                    request = requests[found.shard]
+                    hit.explanation = explain(found.shard.reader, request, hit.document)
             if hits_per_site and group_by == SITE and total > len(hits):
                 _mark_more(requests, hits, hits_per_site)
-            suggestion = self._suggest(shards, text, filters) if suggest and not total else None
+            doubtful = suggest and (lenient or not total)
+            suggestion = _suggest(shards, text, match, filters, asked) if doubtful else None
         # Shards that have not been through `dedup` may share a URL.
         distinct = {hit.url: hit for hit in reversed(hits)}
         hits = [hit for hit in hits if distinct[hit.url] is hit]
         return Results(total, hits, len(matches) == wanted, suggestion)
 
-    def summaries(self, text: str, urls: Iterable[str]) -> dict[str, list[Fragment]]:
+    def summaries(
+        self, text: str, urls: Iterable[str], match: str = ALL
+    ) -> dict[str, list[Fragment]]:
         """For hits that were found without them. A page that has gone since is left out."""
+        return {url: p.fragments for url, p in self.previews(text, urls, match).items()}
+
+    def previews(
+        self, text: str, urls: Iterable[str], match: str, statistics: Statistics | None = None
+    ) -> dict[str, Preview]:
+        """Likewise, with the `sections` of each hit as well as its `fragments`."""
         with self._verify_on_error():
-            summarize = self._summarizer(_parse(self.shards, text))
-            return {url: summarize(found) for url in urls if (found := self.document(url))}
+            previewer = self._previewer(_ask(self.shards, text, match, None, statistics))
+            return {url: previewer.preview(found) for url in urls if (found := self.document(url))}
 
     def explain(
-        self, text: str, url: str, statistics: Statistics | None = None
+        self, text: str, url: str, statistics: Statistics | None = None, match: str = ALL
     ) -> Explanation | None:
         """None if the page is not in the index or does not match."""
-        shards = self.shards
         with self._verify_on_error():
-            for shard, request in self._requests(shards, _parse(shards, text), statistics).items():
+            for shard, request in _ask(self.shards, text, match, None, statistics).requests.items():
                 if document := shard.document(url):
                     return explain(shard.reader, request, document)
         return None
@@ -190,60 +181,64 @@ class Searcher:
     def _verify_on_error(self) -> AbstractContextManager[None]:
         return verify_on_error(*(shard.folder for shard in self.shards))
 
-    def _requests(self, shards: list[Shard], query: Query, given: Statistics | None) -> Requests:
-        statistics = given or _statistics(shards, query)
-        averages = statistics.average_lengths()
-        return {
-            shard: IndexQuery(
-                translate(query, shard.reader, shard.stemmers, self._ranking, statistics),
-                average_lengths=averages,
-            )
-            for shard in shards
-        }
-
-    def _summarizer(self, query: Query) -> Callable[[Document], list[Fragment]]:
-        in_text = (clause for clause in query.wanted() if clause.field in ("", "content"))
-        sought = [word for clause in in_text for word in words(clause.text)]
-        summarizers: dict[str, Summarizer] = {}
-
-        def summarize(document: Document) -> list[Fragment]:
-            name = stemmer_for(document.language)
-            if name not in summarizers:
-                summarizers[name] = Summarizer(sought, analyzer(name), *self._summary_size)
-            return summarizers[name].summarize(document.first("content"))
-
-        return summarize
-
-    def _suggest(
-        self, shards: list[Shard], text: str, filters: Mapping[str, str] | None
-    ) -> str | None:
-        """The query with its unknown words corrected, if that finds anything."""
-        from nutchpy.search.results.suggest import corrections
-
-        known = _statistics(shards, query := _parse(shards, text)).frequencies
-        unknown = [word for word in query_words(query) if not known.get(word)]
-        better = {}
-        for word in unknown[:_MAX_CORRECTED_WORDS]:
-            if found := [c for s in shards for c in corrections(s.reader, s.stemmers, word)]:
-                better[word] = min(found)[2]
-        for start, end in reversed(list(word_spans(text))):
-            text = text[:start] + better.get(fold(text[start:end]), text[start:end]) + text[end:]
-        if not better or len(text) > MAX_QUERY_LENGTH:
-            return None
-        total, _ = _best(self._requests(shards, _parse(shards, text, filters), None), 1)
-        return text if total else None
+    def _previewer(self, asked: _Asked) -> Previewer:
+        known, total = asked.statistics.frequencies, asked.statistics.documents
+        weights = {word: idf(known.get(word, 0), total) for word in query_words(asked.query)}
+        near = {page.url: page.passage for page in asked.near}
+        size = self._settings[SUMMARY_CONTEXT], self._settings[SUMMARY_LENGTH]
+        return Previewer(asked.query, weights, near, size)
 
 
-def _parse(shards: list[Shard], text: str, filters: Mapping[str, str] | None = None) -> Query:
-    query = parse_query(text, set[str]().union(*(shard.other_fields for shard in shards)))
+def _parse(shards: list[Shard], text: str, match: str, filters: Filters) -> Query:
+    if match not in MATCHES:
+        raise InputError(f"match must be {BEST} or {ALL}, not {match!r}")
+    parse = parse_best if match == BEST else parse_query
+    query = parse(text, set[str]().union(*(shard.other_fields for shard in shards)))
     clauses = [filter_clause(name, value) for name, value in (filters or {}).items() if value]
     if not query.wanted():
         return query
     return replace(query, groups=(*query.groups, *(Group(((clause,),)) for clause in clauses)))
 
 
-def _statistics(shards: list[Shard], query: Query) -> Statistics:
-    return sum((shard.statistics(query) for shard in shards), Statistics())
+def _ask(
+    shards: list[Shard], text: str, match: str, filters: Filters, given: Statistics | None
+) -> _Asked:
+    query = _parse(shards, text, match, filters)
+    statistics = given or summed_statistics(shards, query)
+    asked = _Asked(query, statistics, [], {})
+    for shard in shards:
+        near = blend.near_pages(shard.meaning, query) if shard.meaning and match == BEST else ()
+        plan = shard.translator(statistics).ranked(query, blend.shares(query, near))
+        asked.requests[shard] = IndexQuery(plan, average_lengths=statistics.average_lengths())
+        asked.near.extend(near)
+    return asked
+
+
+def _note_missing_words(query: Query, text: str, hits: dict[_Match, Hit]) -> None:
+    spelt = {fold(text[start:end]): text[start:end] for start, end in word_spans(text)}
+    for shard in {match.shard for match in hits}:
+        own = {match.address: hit for match, hit in hits.items() if match.shard is shard}
+        lacking = shard.lacking(query, {address: hit.document for address, hit in own.items()})
+        for hit in own.values():
+            names = (g.only.typed if g.only else str(g) for g in lacking[hit.url])
+            hit.missing_words = list(dict.fromkeys(spelt.get(name, name) for name in names))
+
+
+def _suggest(
+    shards: list[Shard], text: str, match: str, filters: Filters, asked: _Asked
+) -> str | None:
+    """The query with its misspelt words corrected, if that finds more."""
+    from nutchpy.search.results.suggest import corrected
+
+    better = corrected(shards, text, asked.query, asked.statistics)
+    if better == text or len(better) > MAX_QUERY_LENGTH:
+        return None
+    query = _parse(shards, better, match, filters)
+    statistics = summed_statistics(shards, query)
+    if match == BEST and asked.statistics.complete:
+        return better if statistics.complete > asked.statistics.complete else None
+    plans = {s: IndexQuery(s.translator(statistics).ranked(query, {})) for s in shards}
+    return better if _best(plans, 1)[0] else None
 
 
 def _best(requests: Requests, limit: int, with_sites: bool = False) -> tuple[int, list[_Match]]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from nutchpy.storage.files import replacing
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.schemas import schema_of
-from nutchpy.storage.segment import TEXT, Segment, scan_part
+from nutchpy.storage.segment import DATA, Segment, scan_part
 from nutchpy.storage.sql import Sql
-from nutchpy.storage.sqltext import Relation, quote, scan, subquery
+from nutchpy.storage.sqltext import NEVER, Relation, quote, scan, subquery
 
 
 @dataclass(slots=True)
@@ -17,31 +17,33 @@ class PreviousText:
     url: str
     changed_time: int  # when the text was replaced, as in the page's crawldb row
     text: str
+    is_own: bool = False  # whether menus and the template are left out; not so in format 1
 
 
 def previous_file(folder: CrawlFolder) -> Path:
     return folder.path / "previous_texts.parquet"
 
 
-def previous_texts(
-    sql: Sql, folder: CrawlFolder, rows: Relation, segments: Sequence[Segment]
-) -> Relation:
-    """A PreviousText for each of the crawldb `rows` whose earlier text is still stored."""
-    names = {name for (name,) in sql.all(f"SELECT DISTINCT previous_segment FROM {rows}")}
+def saved_texts(folder: CrawlFolder, rows: Relation) -> Relation:
+    """A PreviousText for each of the crawldb `rows` that has one saved."""
     path = previous_file(folder)
-    saved = f"""FROM {scan([path] if path.exists() else [], schema_of(PreviousText))}
-                SEMI JOIN {rows} USING (url, changed_time)"""
+    saved = scan([path] if path.exists() else [], schema_of(PreviousText))
+    return subquery(f"FROM {saved} SEMI JOIN {rows} USING (url, changed_time)")
+
+
+def previous_copies(sql: Sql, rows: Relation, segments: Sequence[Segment]) -> Relation:
+    """Those of the crawldb `rows` whose earlier copy is still stored, made to point at it."""
+    names = {name for (name,) in sql.all(f"SELECT DISTINCT previous_segment FROM {rows}")}
     stored = (
-        f"""SELECT url, changed_time, text FROM {scan_part(TEXT, [segment])} old
-            JOIN (SELECT url, changed_time, previous_segment FROM {rows}) USING (url)
-            ANTI JOIN ({saved}) USING (url)
+        f"""SELECT r.* REPLACE (previous_segment AS segment, old.fetch_time AS copy_time)
+            FROM {scan_part(DATA, [segment])} old JOIN {rows} r USING (url)
             WHERE previous_segment = {quote(segment.name)} AND old.fetch_time <> changed_time
             QUALIFY row_number() OVER (PARTITION BY url
                 ORDER BY old.fetch_time < changed_time DESC, old.fetch_time DESC) = 1"""
         for segment in segments
         if segment.name in names
     )
-    return subquery(" UNION ALL ".join(f"({query})" for query in (saved, *stored)))
+    return subquery(" UNION ALL ".join(f"({q})" for q in (f"FROM {rows.where(NEVER)}", *stored)))
 
 
 def save_previous(sql: Sql, folder: CrawlFolder, texts: Relation) -> None:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nutchpy.jobs.maintenance.prune import prune
-from nutchpy.jobs.reports.changes import MAX_DIFF_LINES, text_diff
+from nutchpy.jobs.reports.diffs import MAX_DIFF_LINES, text_diff
 from tests.support.reports import NOINDEX, changes_in
 from tests.support.web import Reply, links, page, redirect
 

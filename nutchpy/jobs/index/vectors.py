@@ -16,8 +16,8 @@ from nutchpy.content.passages import passages
 from nutchpy.engine.batches import map_batches
 from nutchpy.jobs.context import Context
 from nutchpy.model.document import Document
-from nutchpy.model.maincontent import Block, MainContent, Section
 from nutchpy.search.backends.base import Reader
+from nutchpy.search.fields import main_of
 from nutchpy.search.folder import IndexFolder
 from nutchpy.search.semantic.model import Vectors, load_model
 from nutchpy.search.semantic.parts import Keys, Part, Parts, PartWriter, Row
@@ -137,10 +137,9 @@ def _missing(
 def _texts(document: Document) -> list[str]:
     """Each passage under its title and headings, which say what it is about. At least one."""
     title = document.first("title")
-    main = document.main or MainContent([Section(blocks=[Block(document.first("content"))])])
     texts = [
         "\n".join([title, *(line for line in passage.headings if line not in title), passage.text])
-        for passage in passages(main)
+        for passage in passages(main_of(document))
     ]
     return texts or [title or document.id]
 

@@ -16,12 +16,13 @@ from nutchpy.errors import LockedError, StorageError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.maintenance.prunesurvey import UNFINISHED, SegmentUsage, Survey, survey
 from nutchpy.jobs.reports.changes import changed_rows
+from nutchpy.jobs.reports.diffs import ChangedPages
 from nutchpy.jobs.shared.view import CrawlView, open_view, require_crawl
 from nutchpy.storage.copying import copy_fetches
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.linkdb import LinkDb
-from nutchpy.storage.previous import previous_texts, save_previous
+from nutchpy.storage.previous import save_previous
 from nutchpy.storage.run import crawl_lock
 from nutchpy.storage.segment import NAME_FORMAT, Drafts, Segment, drafting
 from nutchpy.storage.sql import open_sql, sql_budget
@@ -79,7 +80,7 @@ def _keep_history(ctx: Context, view: CrawlView) -> None:
     changed = sql.store(f"FROM {changed_rows(view, view.last_run_time())}")
     rounds = [row for row in view.rounds if not row.waits_for]
     try:
-        save_previous(sql, folder, previous_texts(sql, folder, changed, view.segments))
+        save_previous(sql, folder, ChangedPages(ctx, view, changed).previous_texts())
         with CrawlDb(folder.crawldb).writing(ctx.settings, ctx.engine) as update:
             update.meta.pruned_rounds = rounds
     except LockedError:

@@ -41,6 +41,9 @@ class Reader(Protocol):
     def search(self, request: IndexQuery, limit: int) -> tuple[int, list[tuple[float, DocAddress]]]:
         """The number of matches and the best of them, each scored times its link factor."""
 
+    def matching(self, plans: Sequence[Plan], urls: Sequence[str]) -> list[set[DocAddress]]:
+        """For each plan, which of these few documents match it."""
+
     def document(self, address: DocAddress) -> Document: ...
 
     def site_keys(self, addresses: Sequence[DocAddress]) -> list[int]: ...

@@ -11,7 +11,7 @@ B = 0.75
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """A term, or terms in order with at most `slop` others between them in all.
+    """A term, or a phrase.
 
     Scores `weight` times BM25's saturated frequency in the field. The weight holds the idf.
     """
@@ -19,7 +19,23 @@ class Terms:
     field: str
     terms: tuple[str, ...]
     weight: float
-    slop: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Close:
+    """Scores `weight` if the second term is within `slop` places of the one after the first."""
+
+    field: str
+    terms: tuple[str, str]
+    weight: float
+    slop: int
+
+
+@dataclass(frozen=True, slots=True)
+class InPassage:
+    """Scores the passage of `content` whose terms weigh the most together."""
+
+    weights: tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +65,17 @@ class All:
     excluded: tuple["Plan", ...] = ()
 
 
-Plan = Terms | OneOf | Best | All
+@dataclass(frozen=True, slots=True)
+class Prefer:
+    """Matches and scores as `plan`, but times `otherwise` unless `condition` matches too."""
+
+    plan: "Plan"
+    condition: "Plan"
+    otherwise: float
+    label: str
+
+
+Plan = Terms | Close | InPassage | OneOf | Best | All | Prefer
 NOTHING = Best(())
 
 
@@ -70,6 +96,8 @@ class Statistics:
     # Each field's total number of terms, over `measured` documents. Only Whoosh has these.
     lengths: dict[str, int] = field(default_factory=dict)
     measured: int = 0
+    # How many documents have every word. Counted only where best matches depend on it.
+    complete: int = 0
 
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(
@@ -77,6 +105,7 @@ class Statistics:
             dict(Counter(self.frequencies) + Counter(other.frequencies)),
             dict(Counter(self.lengths) + Counter(other.lengths)),
             self.measured + other.measured,
+            self.complete + other.complete,
         )
 
     def average_lengths(self) -> dict[str, float]:

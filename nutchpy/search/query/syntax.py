@@ -1,7 +1,7 @@
 """The query language. Any text is a query: nothing is a syntax error."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 
 import regex
@@ -9,13 +9,15 @@ import regex
 from nutchpy.errors import InputError
 from nutchpy.search.analysis import STOP_WORDS, WORD, is_unspaced, prepare, words
 from nutchpy.search.fields import FILTER_FIELDS, TEXT_FIELDS
+from nutchpy.search.forms import literals
 
 MAX_QUERY_LENGTH = 1000
 
 _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}
 _PLAIN_SIGNS = str.maketrans(_FULL_WIDTH | dict.fromkeys("“”„«»「」", '"') | {"’": "'"})
 _ITEM = re.compile(
-    r'(?P<sign>[-+]?)(?:(?P<field>[A-Za-z][\w.-]*):)?(?:"(?P<quoted>[^"]*)"?|(?P<bare>[^\s"]+))'
+    r"(?P<sign>-(?!-)|\+)?(?:(?P<field>[A-Za-z][\w.-]*):)?"
+    r'(?:"(?P<quoted>[^"]*)"?|(?P<bare>[^\s"]+))'
 )
 _NAME = rf"{WORD}(?:[_&]+{WORD})*"  # mod_ssl and AT&T are shown as one word
 _name = regex.compile(_NAME, regex.V1)
@@ -29,6 +31,7 @@ class Clause:
     words: tuple[str, ...]
     field: str = ""
     quoted: bool = False
+    typed: str = ""  # the folded word that it comes from, with its punctuation
 
     @property
     def text(self) -> str:
@@ -53,6 +56,7 @@ class Group:
 
     options: tuple[tuple[Clause, ...], ...]
     excluded: bool = False
+    optional: bool = False  # among best matches, a page may lack it
 
     @property
     def only(self) -> Clause | None:
@@ -70,6 +74,12 @@ class Query:
     groups: tuple[Group, ...]
     # The required words as they were typed, stop words included, to reward closeness.
     sequence: tuple[str, ...] = ()
+    # Names such as `--verbose`. Pages that have them with their signs come first.
+    literals: tuple[str, ...] = ()
+    # The text without its operators, exclusions and fields.
+    prose: str = ""
+    has_and: bool = False
+    is_question: bool = False
 
     def wanted(self) -> list[Clause]:
         """Every clause that is not excluded."""
@@ -91,27 +101,59 @@ class Query:
         return " ".join(map(str, self.groups))
 
 
-def parse_query(text: str, other_fields: Container[str] = ()) -> Query:
+def clauses_in(prepared: str) -> list[Clause]:
+    """Words joined by punctuation are a phrase; each unspaced character stands alone."""
+    clauses = []
+    for joined in _joined.findall(prepared):
+        found = tuple(_name.findall(joined))
+        if any(map(is_unspaced, found)):
+            clauses += [Clause((word,), typed=word) for word in found]
+        else:
+            clauses.append(Clause(found, typed=joined))
+    return clauses
+
+
+Split = Callable[[str], list[Clause]]
+
+
+def parse_query(text: str, other_fields: Container[str] = (), split: Split = clauses_in) -> Query:
     """`other_fields` are the lower-cased names that the index has beyond the standard ones."""
     if len(text) > MAX_QUERY_LENGTH:
         raise InputError(f"the query has {len(text)} characters; the limit is {MAX_QUERY_LENGTH}")
     text = text.encode(errors="replace").decode()
     groups: list[Group] = []
-    operator = ""
+    plain: list[tuple[str, bool]] = []  # each item's text, and whether OR joins it to another
+    operator, has_and = "", False
     items = list(_ITEM.finditer(text.translate(_PLAIN_SIGNS)))
     for item in items:
         if item[0] in ("OR", "AND") and groups and item is not items[-1]:
-            operator = item[0]
+            operator, has_and = item[0], has_and or item[0] == "AND"
             continue
-        clauses, excluded = _clauses(item, other_fields), item["sign"] == "-"
+        clauses, excluded = _clauses(item, other_fields, split), item["sign"] == "-"
         if not clauses:
             continue
-        if operator == "OR" and not excluded and not groups[-1].excluded:
-            groups[-1] = Group((*groups[-1].options, clauses))
+        joins = operator == "OR" and not excluded and not groups[-1].excluded
+        if joins and plain and groups[-1].options[-1][0].is_plain:
+            plain[-1] = (plain[-1][0], True)
+        if clauses[0].is_plain and not excluded:
+            plain.append((item[0].lstrip("+").replace('"', ""), joins))
+        if joins:
+            groups[-1] = Group(tuple(dict.fromkeys((*groups[-1].options, clauses))))
         else:
             groups.append(Group((clauses,), excluded))
         operator = ""
-    return _finished(groups)
+    required = " ".join(typed for typed, in_or in plain if not in_or)
+    prose, names = " ".join(typed for typed, _ in plain), tuple(dict.fromkeys(literals(required)))
+    return Query(_flat(groups), tuple(words(required)), names, prose, has_and).without(STOP_WORDS)
+
+
+def literal_search(text: str) -> tuple[list[str], str]:
+    """The bare words that a minus sign excludes, and a query that looks for them, sign and all."""
+    items = _ITEM.finditer(text.translate(_PLAIN_SIGNS))
+    found = [i for i in items if i["sign"] == "-" and not i["field"] and words(i["bare"] or "")]
+    for item in reversed(found):
+        text = f'{text[: item.start()]}"{item[0]}"{text[item.end() :]}'
+    return [item["bare"] for item in found], text
 
 
 def filter_clause(name: str, value: str) -> Clause:
@@ -121,19 +163,17 @@ def filter_clause(name: str, value: str) -> Clause:
     return Clause((value.encode(errors="replace").decode().strip().lower(),), name)
 
 
-def _finished(groups: list[Group]) -> Query:
+def _flat(groups: list[Group]) -> tuple[Group, ...]:
     flat: list[Group] = []
     for group in groups:
         if len(group.options) == 1 and not group.excluded:
             flat += (Group(((clause,),)) for clause in group.options[0])
         else:
             flat.append(group)
-    plain = (g.only for g in flat if g.only and g.only.is_plain and not g.excluded)
-    sequence = tuple(word for clause in plain for word in words(clause.text))
-    return Query(tuple(flat), sequence).without(STOP_WORDS)
+    return tuple(flat)
 
 
-def _clauses(item: re.Match[str], other_fields: Container[str]) -> tuple[Clause, ...]:
+def _clauses(item: re.Match[str], other_fields: Container[str], split: Split) -> tuple[Clause, ...]:
     field, value = (item["field"] or "").lower(), item["quoted"] or item["bare"] or ""
     if field in FILTER_FIELDS:
         return (filter_clause(field, value),) if value.strip() else ()
@@ -142,16 +182,6 @@ def _clauses(item: re.Match[str], other_fields: Container[str]) -> tuple[Clause,
     prepared = prepare(value)
     if field or item["bare"] is None or item["sign"] == "-":
         found = tuple(_name.findall(prepared))
-        return (Clause(found, field, quoted=True),) if found else ()
-    # A plus sign keeps a stop word.
-    keep = item["sign"] == "+"
-    return tuple(Clause(run, quoted=keep) for run in _runs(prepared))
-
-
-def _runs(prepared: str) -> list[tuple[str, ...]]:
-    """Words joined by punctuation are a phrase; each unspaced character stands alone."""
-    runs: list[tuple[str, ...]] = []
-    for joined in _joined.findall(prepared):
-        found = tuple(_name.findall(joined))
-        runs += [(word,) for word in found] if any(map(is_unspaced, found)) else [found]
-    return runs
+        return (Clause(found, field, quoted=True, typed=prepared),) if found else ()
+    # A plus sign keeps a stop word, and makes best matches require the word.
+    return tuple(replace(clause, quoted=item["sign"] == "+") for clause in split(prepared))

@@ -1,8 +1,8 @@
 """From a query to a plan: which fields each word is looked for in, and what a match is worth."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,20 +10,46 @@ from nutchpy.config.options import search as options
 from nutchpy.config.settings import Settings
 from nutchpy.model.urls import host_of
 from nutchpy.search import fields
-from nutchpy.search.analysis import analyzer, is_unspaced, language_code, stop_words, words
+from nutchpy.search.analysis import (
+    STOP_WORDS,
+    analyzer,
+    is_unspaced,
+    language_code,
+    stop_words,
+    words,
+)
 from nutchpy.search.backends.base import Reader
-from nutchpy.search.fields import FILTER_FIELDS, TEXT_FIELDS
-from nutchpy.search.query.plan import NOTHING, All, Best, OneOf, Plan, Statistics, Terms, idf
+from nutchpy.search.fields import ASIDE, FILTER_FIELDS, FORMS, HEADINGS, TEXT_FIELDS
+from nutchpy.search.query.best import FEW_PAGES
+from nutchpy.search.query.plan import (
+    NOTHING,
+    All,
+    Best,
+    Close,
+    InPassage,
+    OneOf,
+    Plan,
+    Prefer,
+    Statistics,
+    Terms,
+    idf,
+)
 from nutchpy.search.query.syntax import Clause, Group, Query
 
 # Nutch's boosts were made for TF-IDF and its length norms. These scales suit them to BM25.
 SCALES = {"url": 0.2, "anchor": 0.5, "content": 1.0, "title": 1.0, "host": 0.25}
+SCALES |= {HEADINGS: 0.7, ASIDE: 0.1, FORMS: 0.3}
+# One word of a question in a title or a link says much less than a subject does there.
+QUESTION_SCALES = SCALES | {"url": 0.1, "anchor": 0.25, "title": 0.5, HEADINGS: 0.5}
 # What a word's other fields add to its best one. Below 1, evidence saturates across fields.
 TIE = 0.5
 # Closeness and names are worth these shares of the query's summed idf.
-NEAR, PAIR, TITLE_NAME, LINK_NAME = 0.25, 0.25, 1.0, 0.6
+WHOLE, CLOSE, PAIR, PASSAGE, TITLE_NAME, LINK_NAME = 0.2, 0.1, 0.25, 0.7, 1.0, 0.6
+# What is left of the score of a page that lacks a word of a short query, or its very text.
+SECOND_BEST = 0.05
+_MAX_WORDS, _MAX_PASSAGE_WORDS = 48, 10
 _MAX_PAIRS = 8
-_MAX_NEAR_TERMS = 16
+_MAX_PHRASE_TERMS = 16
 _DATE = r"(\d{4}(?:-?\d\d){0,2})"
 _DATE_RANGE = re.compile(rf"{_DATE}|{_DATE}?(?:-|\.\.){_DATE}?")
 
@@ -62,100 +88,187 @@ def frequency(reader: Reader, stemmers: Sequence[str], word: str) -> int:
     return max((reader.frequency("content", stem) for stem in stems), default=0)
 
 
-def translate(
-    query: Query, reader: Reader, stemmers: Sequence[str], ranking: Ranking, statistics: Statistics
-) -> Plan:
-    """Each page was stemmed in its own language, so the query has a branch for each.
+@dataclass(frozen=True)
+class Translator:
+    """Makes plans for one index."""
 
-    Languages that stem the query alike share a branch.
-    """
-    if not query.wanted():
-        return NOTHING
-    typed = (c for g in query.groups for o in g.options for c in o if c.field not in FILTER_FIELDS)
-    every = [*query.sequence, *(word for clause in typed for word in words(clause.text))]
-    branches: dict[tuple[frozenset[str], tuple[str, ...]], list[str]] = defaultdict(list)
-    for name in stemmers:
-        stems = tuple(analyzer(name).stems(every))
-        branches[stop_words(name).intersection(every), stems].append(name)
-    plans = []
-    for (dropped, stems), names in branches.items():
-        planner = _Planner(reader, ranking, statistics, dict(zip(every, stems, strict=True)))
-        language = (OneOf(fields.STEMMER, tuple(names)),) if len(branches) > 1 else ()
-        if plan := planner.whole(query.without(dropped) if dropped else query, language):
-            plans.append(plan)
-    return plans[0] if len(plans) == 1 else Best(tuple(plans))
+    reader: Reader
+    stemmers: Sequence[str]
+    ranking: Ranking
+    statistics: Statistics
+
+    def ranked(self, query: Query, near: Mapping[str, float]) -> Plan:
+        """`near` gives the shares of the pages that are near in meaning."""
+        return self._by_language(query, lambda planner, own: planner.ranked(own, near))
+
+    def complete(self, query: Query) -> Plan:
+        """Matches the pages that lack nothing."""
+        return self._by_language(query, _Planner.complete)
+
+    def _by_language(self, query: Query, make: "Callable[[_Planner, Query], Plan]") -> Plan:
+        """Each page was stemmed in its own language, so the query has a branch for each.
+
+        Languages that stem the query alike share a branch.
+        """
+        if not query.wanted():
+            return NOTHING
+        clauses = [c for g in query.groups for option in g.options for c in option]
+        typed = (w for c in clauses if c.field not in FILTER_FIELDS for w in _spellings(c))
+        every = list(dict.fromkeys([*query.sequence, *typed]))
+        branches: dict[tuple[frozenset[str], tuple[str, ...]], list[str]] = defaultdict(list)
+        for name in self.stemmers:
+            stems = tuple(analyzer(name).stems(every))
+            branches[stop_words(name).intersection(every), stems].append(name)
+        plans = []
+        for (dropped, stems), names in branches.items():
+            stem_of = dict(zip(every, stems, strict=True))
+            planner = _Planner(self.reader, self.ranking, self.statistics, stem_of, query)
+            plan = make(planner, query.without(dropped) if dropped else query)
+            if plan != NOTHING:
+                language = OneOf(fields.STEMMER, tuple(names))
+                plans.append(All((language, plan)) if len(branches) > 1 else plan)
+        return plans[0] if len(plans) == 1 else Best(tuple(plans))
+
+
+def _spellings(clause: Clause) -> tuple[str, ...]:
+    return (*words(clause.text), *filter(None, [_as_one_word(clause)]))
+
+
+def _as_one_word(clause: Clause) -> str:
+    """`wifi` for `wi-fi`."""
+    is_hyphenated = not clause.quoted and len(clause.words) == 2 and "-" in clause.typed
+    return "".join(words(clause.text)) if is_hyphenated else ""
 
 
 @dataclass
 class _Planner:
+    """For the pages of one language."""
+
     reader: Reader
     ranking: Ranking
     statistics: Statistics
     stems: dict[str, str]
+    typed: Query  # with the stop words of that language
 
-    def whole(self, query: Query, language: tuple[Plan, ...]) -> All | None:
-        required: list[Plan] = list(language)
-        for group in dict.fromkeys(group for group in query.groups if not group.excluded):
-            required.append(self._group(group))
-            if required[-1] == NOTHING:
-                return None
-        excluded = [self._group(group) for group in query.groups if group.excluded]
+    def complete(self, query: Query) -> Plan:
+        required = tuple(self._group(g) for g in dict.fromkeys(query.groups) if not g.excluded)
+        return NOTHING if NOTHING in required else All(required, (), self._excluded(query))
+
+    def ranked(self, query: Query, near: Mapping[str, float]) -> Plan:
+        repeats = Counter(group for group in query.groups if not group.excluded)
+        loose = [group for group in repeats if group.optional]
+        lenient = bool(loose) and (query.is_question or self.statistics.complete < FEW_PAGES)
+        strict = [group for group in repeats if not (lenient and group.optional)]
+        required = [self._group(group) for group in strict]
+        if NOTHING in required:
+            return NOTHING
         if all(clause.field in FILTER_FIELDS for clause in query.wanted()):
             # With no words to score, the link score alone ranks.
             required.append(OneOf(fields.PRESENT, (fields.ID,), 1.0))
-        return All(tuple(required), tuple(self._bonuses(query.sequence)), tuple(excluded))
+        weight = self._idf(_plain_words(self.typed))
+        by_url = tuple(OneOf(fields.ID, (url,), share * weight) for url, share in near.items())
+        extra: list[Plan] = [Best(by_url, 1.0, "near in meaning")] if near else []
+        if lenient:
+            loose.sort(key=lambda group: -self._idf(words(str(group))))
+            extra += (self._group(group, repeats[group]) for group in loose[:_MAX_WORDS])
+            if all(c.field in FILTER_FIELDS for g in strict for o in g.options for c in o):
+                required.append(Best(tuple(extra)))
+                extra = []
+        plan: Plan = All(tuple(required), (*extra, *self._bonuses(query)), self._excluded(query))
+        if lenient and not query.is_question:
+            plan = Prefer(plan, All(tuple(map(self._group, loose))), SECOND_BEST, "a word")
+        for text, condition in self._very_texts(query):
+            plan = Prefer(plan, condition, SECOND_BEST, f'the very text "{text}"')
+        return plan
 
-    def _group(self, group: Group) -> Plan:
+    def _excluded(self, query: Query) -> tuple[Plan, ...]:
+        return tuple(self._group(group) for group in dict.fromkeys(query.groups) if group.excluded)
+
+    def _group(self, group: Group, boost: float = 1.0) -> Plan:
         if group.only:
-            return self._clause(group.only)
+            return self._clause(group.only, boost)
         parts = (All(tuple(map(self._clause, option))) for option in group.options)
         return Best(tuple(parts), 1.0, str(group))
 
-    def _clause(self, clause: Clause) -> Plan:
+    def _clause(self, clause: Clause, boost: float = 1.0) -> Plan:
         if clause.field in FILTER_FIELDS:
             return OneOf(clause.field, self._filter_values(clause.field, clause.text))
         found = words(clause.text)
         if clause.field and clause.field not in TEXT_FIELDS:
             terms = tuple(fields.other_term(clause.field, word) for word in found)
             return Terms(fields.OTHER, terms, 1.0)
-        names = (clause.field,) if clause.field else TEXT_FIELDS
-        parts = self._in_fields(names, found, self._idf(found))
+        names = [clause.field] if clause.field else [*TEXT_FIELDS, HEADINGS]
+        names += [ASIDE] if "content" in names else []
+        names += [FORMS] if len(found) == 1 and not clause.quoted else []
+        weight = boost * self._idf(found)
+        parts = self._in_fields(names, found, weight)
+        if joined := _as_one_word(clause):
+            parts += self._in_fields(("content", "title"), [joined], weight * SCALES[FORMS])
         return Best(parts, TIE, str(clause)) if parts else NOTHING
 
     def _in_fields(
-        self, names: Sequence[str], found: Sequence[str], weight: float, near: bool = False
+        self, names: Sequence[str], found: Sequence[str], weight: float
     ) -> tuple[Terms, ...]:
-        terms, ranking = tuple(self.stems[word] for word in found), self.ranking
+        terms, boosts = tuple(self.stems[word] for word in found), self.ranking.boosts
+        scales = QUESTION_SCALES if self.typed.is_question else SCALES
         return tuple(
-            Terms(
-                name,
-                terms,
-                weight * ranking.boosts[name] * SCALES[name],
-                ranking.slop_in(name) if near else 0,
-            )
+            Terms(name, terms, weight * boosts.get(name, 1.0) * scales[name])
             for name in names
             if terms and all(self.reader.frequency(name, term) for term in terms)
         )
 
-    def _idf(self, found: Sequence[str]) -> float:
+    def _idf(self, found: Iterable[str]) -> float:
         known, total = self.statistics.frequencies, self.statistics.documents
         return sum(idf(known.get(word, 0), total) for word in found)
 
-    def _bonuses(self, sequence: Sequence[str]) -> Iterator[Plan]:
-        weight, ranking = self._idf(sequence), self.ranking
+    def _very_texts(self, query: Query) -> Iterator[tuple[str, Plan]]:
+        if query.literals:
+            each = tuple(OneOf(FORMS, (name,)) for name in query.literals)
+            yield " ".join(query.literals), All(each)
+        # A stop word at either end is there on purpose, as in `for loop` and `group by`.
+        ends = {*query.sequence[:1], *query.sequence[-1:]} - {"a", "the", "s", "t"}
+        if 1 < len(query.sequence) <= 3 and ends & STOP_WORDS and not query.is_question:
+            found = self._in_fields(("title", "content"), query.sequence, 1.0)
+            yield " ".join(query.sequence), Best(found)
+
+    def _bonuses(self, query: Query) -> Iterator[Plan]:
+        sequence, ranking = query.sequence, self.ranking
+        weight = self._idf(sequence)
         name = fields.name_term([self.stems[word] for word in sequence])
         for field, share in ((fields.TITLE_NAME, TITLE_NAME), (fields.LINK_NAME, LINK_NAME)):
             if name and self.reader.frequency(field, name):
                 yield OneOf(field, (name,), weight * share * ranking.name)
-        if not 1 < len(sequence) <= _MAX_NEAR_TERMS or not ranking.phrase:
-            return
-        near = self._in_fields(TEXT_FIELDS, sequence, weight * NEAR * ranking.phrase, near=True)
-        if near:
-            yield Best(near, TIE, "words close together")
-        for pair in list(dict.fromkeys(pairwise(sequence)))[:_MAX_PAIRS]:
+        for literal in query.literals:
+            yield Terms(FORMS, (literal,), self._idf(words(literal)))
+        rarest = sorted(_plain_words(query), key=lambda word: -self._idf([word]))
+        weights = {self.stems[w]: self._idf([w]) * PASSAGE for w in rarest[:_MAX_PASSAGE_WORDS]}
+        if len(weights) > 1:
+            yield InPassage(tuple(weights.items()))
+        if len(sequence) > 1 and ranking.phrase:
+            yield from self._closeness(query)
+
+    def _closeness(self, query: Query) -> Iterator[Plan]:
+        sequence, ranking = query.sequence, self.ranking
+        pairs = list(dict.fromkeys(pairwise(sequence)))
+        if query.is_question:
+            # Pairs with `the` or `my` say little, and cost the most to find.
+            pairs = [pair for pair in pairs if set(pair) <= set(_plain_words(query))]
+        for pair in pairs[:_MAX_PAIRS]:
             # Neighbouring ideographs are most often one word.
             share = PAIR * (2 if all(map(is_unspaced, pair)) else 1) * ranking.phrase
             yield from self._in_fields(("content",), pair, self._idf(pair) * share)
+        if len(sequence) > _MAX_PHRASE_TERMS:
+            return
+        names = ("title", HEADINGS) if query.is_question else (*TEXT_FIELDS, HEADINGS)
+        if whole := self._in_fields(names, sequence, self._idf(sequence) * WHOLE * ranking.phrase):
+            yield Best(whole, TIE, "the words in a row")
+        for pair in [] if query.is_question else list(pairwise(_plain_words(query)))[:_MAX_PAIRS]:
+            close = tuple(
+                Close(t.field, (t.terms[0], t.terms[1]), t.weight, ranking.slop_in(t.field))
+                for t in self._in_fields(names, pair, self._idf(pair) * CLOSE * ranking.phrase)
+            )
+            if close:
+                yield Best(close, TIE, "words close together")
 
     def _filter_values(self, name: str, value: str) -> tuple[str, ...]:
         if name == "date":
@@ -164,6 +277,10 @@ class _Planner:
         if name == "site":
             return _hosts(value)
         return tuple({value, language_code(value) or value}) if name == "lang" else (value,)
+
+
+def _plain_words(query: Query) -> list[str]:
+    return list(dict.fromkeys(w for c in query.wanted() if c.is_plain for w in words(c.text)))
 
 
 def _hosts(value: str) -> tuple[str, ...]:

@@ -1,5 +1,5 @@
 """Hits, and their summaries, order, explanations and suggestions."""
 
-from nutchpy.search.results.hits import Explanation, Hit, Results
+from nutchpy.search.results.hits import Explanation, Hit, HitSection, Results
 
-__all__ = ["Explanation", "Hit", "Results"]
+__all__ = ["Explanation", "Hit", "HitSection", "Results"]

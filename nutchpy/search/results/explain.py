@@ -1,17 +1,18 @@
 """Breaks a score down, by putting each leaf of the plan to the index on its own."""
 
 from dataclasses import replace
+from math import isclose
 
 from nutchpy.model.document import Document
 from nutchpy.search.backends.base import IndexQuery, Reader
 from nutchpy.search.fields import ID, link_factor
-from nutchpy.search.query.plan import All, Best, OneOf, Plan, Terms
+from nutchpy.search.query.plan import All, Best, Close, InPassage, OneOf, Plan, Prefer, Terms
 from nutchpy.search.results.hits import Explanation
 
 
 def explain(reader: Reader, request: IndexQuery, document: Document) -> Explanation | None:
     """None if the document does not match."""
-    factor = link_factor(document.boost)
+    factor = link_factor(document)
     only = replace(request, within=(OneOf(ID, (document.id,)),), without=())
 
     def walk(plan: Plan) -> Explanation | None:
@@ -19,9 +20,11 @@ def explain(reader: Reader, request: IndexQuery, document: Document) -> Explanat
         if not hits:
             return None
         parts = [found for part in _parts(plan) if (found := walk(part)) and found.score]
-        if len(parts) == 1 and not (isinstance(plan, Best) and plan.label):
+        score = hits[0][0] / factor
+        is_labelled = isinstance(plan, Best) and plan.label
+        if len(parts) == 1 and not is_labelled and isclose(score, parts[0].score, rel_tol=1e-3):
             return parts[0]
-        return Explanation(hits[0][0] / factor, _describe(plan), parts)
+        return Explanation(score, _describe(plan), parts)
 
     text = walk(request.plan)
     if text is None:
@@ -33,15 +36,22 @@ def explain(reader: Reader, request: IndexQuery, document: Document) -> Explanat
 def _parts(plan: Plan) -> tuple[Plan, ...]:
     if isinstance(plan, All):
         return (*plan.required, *plan.optional)
+    if isinstance(plan, Prefer):
+        return (plan.plan,)
     return plan.parts if isinstance(plan, Best) else ()
 
 
 def _describe(plan: Plan) -> str:
     match plan:
-        case Terms(name, terms, weight, slop):
+        case Terms(name, terms, weight):
             text = terms[0] if len(terms) == 1 else f'"{" ".join(terms)}"'
-            near = f"~{slop}" if slop else ""
-            return f"{name}:{text}{near}, BM25 with idf and boost {weight:.4g}"
+            return f"{name}:{text}, BM25 with idf and boost {weight:.4g}"
+        case Close(name, terms, _, slop):
+            return f'{name}:"{" ".join(terms)}"~{slop}'
+        case InPassage(weights):
+            return f"the passage with the most of: {' '.join(term for term, _ in weights)}"
+        case Prefer(_, _, otherwise, label):
+            return f"the page lacks {label}, so {otherwise} times:"
         case OneOf(name, terms):
             return f"{name}:{' '.join(terms)}"
         case Best(_, tie, label):

@@ -5,7 +5,7 @@ from typing import Any
 
 from nutchpy.model.document import Document
 from nutchpy.model.urls import host_of
-from nutchpy.search.results.summary import Fragment
+from nutchpy.search.results.marking import Fragment
 
 # Too bulky for a list of hits.
 _NOT_SHOWN = ("content", "anchor", "inlinks", "outlinks", "binaryContent")
@@ -27,6 +27,24 @@ class Explanation:
         return [own, *(line for part in self.parts for line in part.lines(depth + 1))]
 
 
+def _as_text(fragments: list[Fragment], before: str, after: str) -> str:
+    pieces = (f"{before}{text}{after}" if match else text for text, match in fragments)
+    return "".join(pieces).strip()
+
+
+@dataclass
+class HitSection:
+    title: str
+    url: str  # with its anchor, if it has one
+    fragments: list[Fragment]
+
+    def summary(self, before: str = "", after: str = "") -> str:
+        return _as_text(self.fragments, before, after)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"title": self.title, "url": self.url, "summary": self.summary()}
+
+
 @dataclass
 class Hit:
     document: Document
@@ -35,6 +53,9 @@ class Hit:
     # Whether the limit on hits a site kept out other hits from this site.
     more_from_site: bool = False
     explanation: Explanation | None = None
+    sections: list[HitSection] = field(default_factory=list)  # the best first
+    # The words of the query that the page lacks. Only a best match can lack any.
+    missing_words: list[str] = field(default_factory=list)
 
     @property
     def url(self) -> str:
@@ -50,8 +71,7 @@ class Hit:
 
     def summary(self, before: str = "", after: str = "") -> str:
         """The fragments as plain text, with these marks round each match."""
-        pieces = (f"{before}{text}{after}" if match else text for text, match in self.fragments)
-        return "".join(pieces).strip()
+        return _as_text(self.fragments, before, after)
 
     def to_json(self) -> dict[str, Any]:
         shown: dict[str, Any] = {
@@ -62,6 +82,8 @@ class Hit:
             "site": self.site,
             "fragments": [list(fragment) for fragment in self.fragments],
             "moreFromSite": self.more_from_site,
+            "sections": [section.to_json() for section in self.sections],
+            "missingWords": self.missing_words,
         }
         if self.explanation:
             shown["explanation"] = asdict(self.explanation)

@@ -1,181 +1,129 @@
-"""Excerpts of a page's text round the words of a query.
+"""A summary: the whole sentences of a passage that have the most of a query."""
 
-Analysing a whole page for every hit would take most of a search's time. Instead, byte searches
-find where a word may stand, and only the excerpts are analysed.
-"""
-
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse, groupby, islice
-from typing import NamedTuple
 
-from nutchpy.search.analysis import ROUGH, Analyzer, is_unspaced, word_spans
+import regex
+
+from nutchpy.model.maincontent import Passage
+from nutchpy.search.results.marking import Fragment, Marker
+
+__all__ = ["ELLIPSIS", "Fragment", "Summarizer"]
 
 ELLIPSIS = " ... "
-_BYTES_PER_WORD = 7
-_PLACES_TRIED = 12
-_FALSE_STARTS = 200
-# How far into a page a word is looked for under other accents or capitals.
-_SLOW_SEARCH_BYTES = 100_000
-
-
-class Fragment(NamedTuple):
-    text: str
-    is_match: bool
-
-
 _GAP = Fragment(ELLIPSIS, False)
+_BYTES_PER_WORD = 7
+# One sentence may be this many times as long as a summary before it is cut.
+_OVERRUN = 1.5
+# What a match is worth in a label, a row or a line of code, against one in a sentence.
+_NOT_PROSE = 0.7
+_CLOSERS = r"""[\p{Pe}\p{Pf}"']{0,3}"""
+_BREAK = regex.compile(
+    rf"(?<!\b(?:\p{{L}}|Mrs?|Ms|Dr|St|No|vs|cf|Fig|^\d+))[.!?]{_CLOSERS}\K\s+(?=\P{{Ll}})"
+    rf"|[^\P{{STerm}}.!?]{_CLOSERS}\K\s*"
+)
+_ENDS_SENTENCE = regex.compile(rf"[\p{{STerm}}:]{_CLOSERS}$")
+# The dots that lead to a page number in a table of contents.
+_LEADER = re.compile(r"\.(?: ?\.){4}")
 
 
 @dataclass(frozen=True)
-class _Sought:
-    needle: bytes
-    term: bytes  # empty for a run of unspaced characters, which is found as it stands
+class Sentence:
+    place: tuple[int, int]  # of its passage among those given, and its own in that
+    text: str
+    found: dict[bytes, float]
+    is_prose: bool
+
+    def worth(self, shown: Container[bytes] = ()) -> float:
+        new = sum(weight for key, weight in self.found.items() if key not in shown)
+        return new if self.is_prose else new * _NOT_PROSE
+
+
+def quotable_text(passage: Passage) -> str:
+    kept = (b.text for b in passage.blocks if b.quotable and not _LEADER.search(b.text))
+    return "\n".join(kept)
 
 
 class Summarizer:
-    """For one query in one language. `sought` are folded words in the order typed."""
+    """For one query and one page. `titles` are the terms of texts that the hit shows already."""
 
-    def __init__(
-        self,
-        sought: Sequence[str],
-        stemming: Analyzer,
-        context: int,
-        length: int,
-        stems: Sequence[str] = (),
-    ) -> None:
-        self._stemming = stemming
+    def __init__(self, marker: Marker, titles: Container[bytes], context: int, length: int) -> None:
+        self._marker = marker
+        self._titles = titles
         self._context = context * _BYTES_PER_WORD
         self._length = length * _BYTES_PER_WORD
-        stems = stems or stemming.stems(list(sought))
-        self._terms = frozenset(stem.encode() for stem in stems)
-        self._sought: list[_Sought] = []
-        self._parts: set[str] = set()  # the characters of longer unspaced words
-        pairs = zip(sought, stems, strict=True)
-        for unspaced, run in groupby(pairs, lambda pair: is_unspaced(pair[0])):
-            found = list(run)
-            if unspaced and len(found) > 1:
-                self._parts.update(word for word, _ in found)
-                self._sought.append(_Sought("".join(word for word, _ in found).encode(), b""))
-            for word, stem in found:
-                needle = _shared_start(word, stem) or word
-                self._sought.append(_Sought(needle.encode(), b"" if unspaced else stem.encode()))
 
-    def summarize(self, text: str) -> list[Fragment]:
-        raw = text.encode(errors="replace")
-        fragments: list[Fragment] = []
-        end = 0
-        for start, end in self._excerpts(raw):
-            fragments += [_GAP] if start else []
-            fragments += self._marked(
-                " ".join(raw[start:end].decode(errors="ignore").split()).encode()
-            )
-        return [*fragments, _GAP] if end < len(raw) else fragments
+    def sentences(self, passage: Passage, rank: int = 0) -> list[Sentence]:
+        marker = self._marker
+        return [
+            Sentence((rank, n), text, marker.weigh(text), _is_prose(text))
+            for n, text in enumerate(_split(quotable_text(passage)))
+            if marker.terms(text) not in self._titles
+        ]
 
-    def spellings(self, text: str) -> Iterator[str]:
-        """The page's own forms of the words."""
-        return (fragment.text for fragment in self.summarize(text) if fragment.is_match)
-
-    def _excerpts(self, raw: bytes) -> list[tuple[int, int]]:
-        if len(raw) <= self._length:
-            return [(0, len(raw))]
-        rough = raw.translate(ROUGH)
-        places = self._places(rough) or [0]
-        reach = self._length // (2 * len(places))
-        spans: list[tuple[int, int]] = []
-        for place in sorted(places):
-            start = max(0, min(place - reach + 8, len(raw) - 2 * reach))
-            start, end = _whole_words(raw, start, place, start + 2 * reach)
-            if spans and start <= spans[-1][1] + 1:
-                start = spans.pop()[0]
-            spans.append((start, end))
-        return spans
-
-    def _places(self, rough: bytes) -> list[int]:
-        """Offsets that between them have as many of the words nearby as can be found."""
-        places: list[int] = []
-        left = sorted(dict.fromkeys(self._sought), key=lambda item: -len(item.needle))
-        while left and len(places) < max(1, self._length // (2 * self._context)):
-            item = left.pop(0)
-            best, missing = -1, left
-            for place in islice(self._occurrences(rough, item), _PLACES_TRIED):
-                near = rough[max(0, place - self._context) : place + self._context]
-                absent = [other for other in left if other.needle not in near]
-                if best < 0 or len(absent) < len(missing):
-                    best, missing = place, absent
-                if not missing:
+    def summarize(
+        self, best: Sequence[Sentence], others: Sequence[Sentence] = ()
+    ) -> list[Fragment]:
+        """From the sentences of the best passage; `others` only for words that it lacks."""
+        if not best:
+            return []
+        chosen = [max(best, key=lambda sentence: (sentence.worth(), sentence.is_prose))]
+        shown = set(chosen[0].found)
+        for pool in (best, others):
+            second = max(pool, key=lambda sentence: sentence.worth(shown), default=None)
+            if second and second.worth(shown) and len(chosen) == 1:
+                chosen += [second] if self._fit(chosen[0], second) else []
+        room = self._length - sum(_size(sentence.text) for sentence in chosen)
+        for sentence in best[best.index(chosen[0]) + 1 :]:
+            if sentence not in chosen:
+                if (room := room - _size(sentence.text)) < 0:
                     break
-            if best >= 0:
-                places.append(best)
-                left = missing
-        return places
+                chosen.append(sentence)
+        return self._joined(sorted(chosen, key=lambda sentence: sentence.place))
 
-    def _occurrences(self, rough: bytes, item: _Sought) -> Iterator[int]:
-        found, place = False, -1
-        for _ in range(_FALSE_STARTS):
-            if (place := rough.find(item.needle, place + 1)) < 0:
-                break
-            starts_word = not rough[place - 1 : place].isalnum()
-            if not item.term or (starts_word and item.term in self._terms_at(rough, place)):
-                found = True
-                yield place
-        if not found and item.term and not (head := rough[:_SLOW_SEARCH_BYTES]).isascii():
-            for piece in dict.fromkeys(filterfalse(bytes.isascii, head.split())):
-                if item.term in self._stemming[piece].split():
-                    yield head.find(piece)
+    def _fit(self, *sentences: Sentence) -> bool:
+        """Those that must be cut in any case can share the room."""
+        most, sizes = self._length * _OVERRUN, [_size(each.text) for each in sentences]
+        return sum(self._length / 2 if size > most else size for size in sizes) <= most
 
-    def _terms_at(self, rough: bytes, place: int) -> list[bytes]:
-        return self._stemming[rough[place : place + 120].partition(b" ")[0]].split()[:1]
-
-    def _marked(self, raw: bytes) -> list[Fragment]:
+    def _joined(self, chosen: list[Sentence]) -> list[Fragment]:
         fragments: list[Fragment] = []
-        done = 0
-        for start, end in self._runs(raw):
-            if start > done:
-                fragments.append(Fragment(raw[done:start].decode(), False))
-            fragments.append(Fragment(raw[start:end].decode(), True))
-            done = end
-        return [*fragments, Fragment(raw[done:].decode(), False)] if raw[done:] else fragments
+        for before, sentence in zip([None, *chosen], chosen, strict=False):
+            start, end = self._window(sentence.text, self._length // len(chosen))
+            follows = not before or sentence.place == (before.place[0], before.place[1] + 1)
+            if fragments[-1:] != [_GAP] and (start or before):
+                fragments.append(_GAP if start or not follows else Fragment(" ", False))
+            fragments += self._marker.marked(sentence.text[start:end].strip())
+            fragments += [_GAP] if end < len(sentence.text) else []
+        return fragments
 
-    def _runs(self, raw: bytes) -> list[tuple[int, int]]:
-        """Matches, with those that touch joined."""
-        runs: list[tuple[int, int]] = []
-        for start, end in self._match_spans(raw):
-            runs.append((runs.pop()[0] if runs and runs[-1][1] == start else start, end))
-        if not self._parts:
-            return runs
-        # Where an unspaced word is there in one piece, its characters in other words are noise.
-        texts = [raw[start:end].decode() for start, end in runs]
-        whole = {character for text in texts if len(text) > 1 for character in text} & self._parts
-        return [run for run, text in zip(runs, texts, strict=True) if text not in whole]
-
-    def _match_spans(self, raw: bytes) -> Iterator[tuple[int, int]]:
-        offset, terms, stemming = 0, self._terms, self._stemming
-        for piece in raw.translate(ROUGH).split(b" "):
-            if piece.isalnum():
-                if stemming[piece] in terms:
-                    yield offset, offset + len(piece)
-            elif piece and not terms.isdisjoint(stemming[piece].split()):
-                text = piece.decode()
-                for start, end in word_spans(text):
-                    word = text[start:end].encode()
-                    if not terms.isdisjoint(stemming[word].split()):
-                        at = offset + len(text[:start].encode())
-                        yield at, at + len(word)
-            offset += len(piece) + 1
+    def _window(self, text: str, room: int) -> tuple[int, int]:
+        """The whole text, or else the stretch that has the most of the query."""
+        if (size := _size(text)) <= self._length * _OVERRUN:
+            return 0, len(text)
+        width, context = (n * len(text) // size for n in (room, min(self._context, room // 2)))
+        windows = []
+        for start, end in self._marker.spans(text)[:20] or [(0, 0)]:
+            first = max(0, min(start - context, len(text) - width))
+            last = max(first + width, end)
+            # To the nearest spaces, in a script that has them.
+            first = text.find(" ", first - 1, min(start, first + 30)) + 1 or first if first else 0
+            space = text.find(" ", last, last + 30)
+            windows.append(
+                (first, space if space >= 0 else len(text) if last + 30 > len(text) else last)
+            )
+        return max(windows, key=lambda w: sum(self._marker.weigh(text[w[0] : w[1]]).values()))
 
 
-def _whole_words(raw: bytes, start: int, keep: int, end: int) -> tuple[int, int]:
-    """Move the ends to spaces, where there are any nearby."""
-    if start and (space := raw.find(b" ", start - 1, min(keep, start + 30))) >= 0:
-        start = space + 1
-    if (space := raw.find(b" ", end, end + 30)) >= 0:
-        return start, space
-    return start, len(raw) if end + 30 >= len(raw) else end
+def _split(text: str) -> Iterator[str]:
+    for line in text.split("\n"):
+        yield from filter(None, _BREAK.split(" ".join(line.split())))
 
 
-def _shared_start(word: str, stem: str) -> str:
-    """What every form of the word begins with: `quer` for `query` and `queries`."""
-    while not word.startswith(stem):
-        stem = stem[:-1]
-    return stem[:-1] if len(stem) > 3 and stem[-1] in "eiy" else stem
+def _is_prose(text: str) -> bool:
+    return _size(text) > 20 and _ENDS_SENTENCE.search(text[-4:]) is not None
+
+
+def _size(text: str) -> int:
+    return len(text.encode())

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import lru_cache
+from http import HTTPStatus
 from pathlib import Path
 
 import numpy as np
@@ -85,7 +86,7 @@ def _find(model: str, files: Sequence[str]) -> Path:
 
 def _from_hub(model: str, files: Sequence[str]) -> Path | None:
     import huggingface_hub as hub
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError
 
     for file in files:
         if isinstance(cached := hub.try_to_load_from_cache(model, file), str):
@@ -94,7 +95,9 @@ def _from_hub(model: str, files: Sequence[str]) -> Path | None:
         try:
             # One short try first: a download keeps trying for half a minute, and says so each time.
             hub.get_hf_file_metadata(hub.hf_hub_url(model, file), timeout=_HUB_SECONDS)
-        except RemoteEntryNotFoundError:
-            continue
+        except HfHubHTTPError as error:
+            if error.response.status_code == HTTPStatus.NOT_FOUND:
+                continue
+            raise
         return Path(hub.hf_hub_download(model, file))
     return None

@@ -6,6 +6,8 @@ import pytest
 
 from nutchpy.jobs.dedup import dedup
 from nutchpy.jobs.index.step import index, sync_index
+from nutchpy.jobs.maintenance.prune import prune
+from nutchpy.jobs.reports.changes import changes
 from nutchpy.jobs.shared.templates import find_templates
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.pending import segments_in
@@ -54,6 +56,22 @@ def test_a_folder_has_a_template_of_its_own(cycle, serve):
         assert templates.of(site.url("/de/1")) == {"Garantie", slogan}
         assert templates.of(site.url("/en/1")) == templates.of(site.url("/new")) == {slogan}
         assert templates.of(small.url("/pecan")) == set()
+
+
+def test_a_diff_shows_the_page_s_own_words_before_and_after_prune(cycle, run, serve):
+    def handbook(menu, season):
+        text = f"<h1>Pecan</h1><p>It is picked in {season}, dried and sold by the kilogram."
+        return page("Pecan", f"<nav>{links(menu)}</nav><main>{text}</main>")
+
+    site = serve({"/": handbook("#old", "autumn")})
+    run(site.url(), index=False)
+    site.routes["/"] = handbook("#new", "winter")
+    run(refetch=True, index=False)
+    for _ in range(2):
+        with changes(cycle.ctx, cycle.folder.path, diff=True) as found:
+            edits = [line[:23] for line in next(found.diffs).lines if line[0] in "+-"]
+        assert edits == ["-It is picked in autumn", "+It is picked in winter"]
+        prune(cycle.ctx, cycle.folder.path)
 
 
 def test_link_texts_follow_the_linkdb(cycle, run, found, serve):

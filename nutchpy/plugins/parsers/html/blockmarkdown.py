@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from html import escape
+from itertools import dropwhile
 
 from turbohtml import Element, Node, Text
 
@@ -15,7 +16,8 @@ _KEPT_TAGS = (
     | {"table", "caption", "thead", "tbody", "tr", "td", "th"}
     | {"b", "strong", "i", "em", "code", "kbd", "samp", "tt", "s", "del", "q"}
 )
-_KEPT_ATTRIBUTES = {"img": "alt", "ol": "start", "td": "colspan", "th": "colspan", "code": "class"}
+_KEPT_ATTRIBUTES = {"img": ["alt"], "ol": ["start"], "code": ["class"]}
+_KEPT_ATTRIBUTES["td"] = _KEPT_ATTRIBUTES["th"] = ["colspan", "rowspan"]
 _LINK_SCHEMES = ("http:", "https:", "ftp:", "mailto:", "tel:", "file:")
 
 
@@ -27,7 +29,7 @@ class MarkdownWriter:
         """The lines, with the tags between them and `box`, which is written as a `tag`."""
         if tag == "pre":
             return html_as_markdown(_code(lines[0]))
-        nodes = [node for line in lines for node in line.nodes]
+        nodes = dropwhile(_is_break, (node for line in lines for node in line.nodes))
         # A link may hold whole boxes.
         link = box.element.closest("a[href]") if tag == "p" or tag in HEADINGS else None
         opening, closing = self._tags(link) if link else ("", "")
@@ -60,7 +62,7 @@ class MarkdownWriter:
                 opening, end_tags[element] = (" ", " ") if plain else self._tags(element)
                 parts.append(opening)
             if isinstance(node, Text):
-                parts.append(escape(node.data.replace("\xad", "")))
+                parts.append(escape(node.data.replace("\xad", "").replace("\xa0", " ")))
         return "".join([*parts, *reversed(end_tags.values())])
 
     def _tags(self, element: Element) -> tuple[str, str]:
@@ -75,9 +77,14 @@ class MarkdownWriter:
             if not url or not url.startswith(_LINK_SCHEMES):
                 return "", ""
             attributes = f' {name}="{escape(url)}"'
-        if (name := _KEPT_ATTRIBUTES.get(tag, "")) and (value := element.attr(name)):
-            attributes += f' {name}="{escape(value)}"'
+        for name in _KEPT_ATTRIBUTES.get(tag, ()):
+            if value := element.attr(name):
+                attributes += f' {name}="{escape(value)}"'
         return f"<{tag}{attributes}>", "" if tag in ("img", "br") else f"</{tag}>"
+
+
+def _is_break(node: Node) -> bool:
+    return isinstance(node, Element) and node.tag == "br"
 
 
 def _code(line: Line) -> str:

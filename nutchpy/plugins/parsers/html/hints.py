@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from nutchpy.plugins.parsers.html.outline import Box
+from nutchpy.plugins.parsers.html.outline import HEADINGS, Box
 
 # A word in capitals is a tag or a role; the rest are words in ids and classes.
 _WORDS = {
@@ -48,17 +48,18 @@ _WORDS = {
     "consent": "cookie cookies consent gdpr privacy cky onetrust cmplz",
     "account": "login cart search form account contact",
     "byline": "meta author byline date time tags tag category categories bio user profile"
-    " signature stats avatar catlinks",
+    " signature stats avatar catlinks info",
     "product": "product products price spec specs details features",
     "filter": "filter filters facet facets sort",
     "card": "card cards item tile teaser grid listing result results excerpt",
     "slide": "carousel slider swiper slick slide gallery",
     "title": "title heading headline hero intro lead summary",
     "named_button": "btn button link links",
-    "hidden": "hidden hide sr invisible visually mobile none",
+    "hidden": "hidden hide sr invisible visually mobile",
 }
 HINTS = {name: 1 << bit for bit, name in enumerate(_WORDS)}
 _HINT_OF = {word: HINTS[name] for name, words in _WORDS.items() for word in words.split()}
+_TITLED = HEADINGS | {"section", "dt"}
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+")
 
 
@@ -71,7 +72,8 @@ def hints_of(box: Box) -> int:
     hints = _HINT_OF.get(box.tag.upper(), 0)
     if classes := attribute("class"):
         hints |= _named(classes)
-    if name := attribute("id"):
+    # A manual makes its ids from its headings, so they tell the subject and not the purpose.
+    if (name := attribute("id")) and box.tag not in _TITLED and "sect" not in (classes or ""):
         hints |= _named(name)
     if role := attribute("role"):
         hints |= _HINT_OF.get(role.upper(), 0)

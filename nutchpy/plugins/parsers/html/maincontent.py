@@ -19,7 +19,7 @@ from nutchpy.plugins.parsers.directives import Directives
 from nutchpy.plugins.parsers.html.blockmarkdown import MarkdownWriter
 from nutchpy.plugins.parsers.html.head import Head
 from nutchpy.plugins.parsers.html.marks import marks_of, reveal_parked
-from nutchpy.plugins.parsers.html.outline import outline_of
+from nutchpy.plugins.parsers.html.outline import Outline, outline_of
 from nutchpy.plugins.parsers.html.sections import block_boxes, sections_of
 from nutchpy.plugins.parsers.html.selection import ASIDE, KEPT, verdicts
 from nutchpy.plugins.parsers.html.tree import build_tree
@@ -48,16 +48,9 @@ class HtmlExtractor:
     def extract(
         self, content: Content, template: Template = frozenset(), markdown: bool = False
     ) -> MainContent:
-        codec, markup = self._decoder.decode(content)
-        document = build_tree(markup, content.content_type)
-        reveal_parked(document)
-        head = Head.read(document)
-        if (body := document.find("body")) is None:
-            return MainContent()
-        selector, excludes = self._by_hand(host_of(content.url))
-        outline = outline_of(body, marks_of(body, selector, excludes, self._guess))
+        codec, head, outline = self.read(content)
         blocks = block_boxes(outline)
-        found = verdicts(outline, blocks, head.title, template, self._guess)
+        found = verdicts(outline, blocks, head, template, self._guess)
 
         quotable = self._directives.allow_snippets(head, content)
         writer = MarkdownWriter(head.base_url(content.url), codec) if markdown else None
@@ -70,6 +63,17 @@ class HtmlExtractor:
             elif verdict != KEPT:
                 main.left_out.append(LeftOut("\n".join(line.text for _, line in run), verdict))
         return main
+
+    def read(self, content: Content) -> tuple[str, Head, Outline]:
+        """The page's encoding, head and lines, before any guess."""
+        codec, markup = self._decoder.decode(content)
+        document = build_tree(markup, content.content_type)
+        reveal_parked(document)
+        head = Head.read(document)
+        if (body := document.find("body")) is None:
+            return codec, head, Outline()
+        selector, excludes = self._by_hand(host_of(content.url))
+        return codec, head, outline_of(body, marks_of(body, selector, excludes, self._guess))
 
     def _by_hand(self, host: str) -> tuple[str, list[str]]:
         host = host.lower()

@@ -19,7 +19,8 @@ _IGNORED = {
 }
 # Controls, and what wikis and manuals put into their headings and around their text.
 _CONTROLS = (
-    "select, pre button, .headerlink, .mw-editsection, .editsection, .mw-jump-link, .skip-link"
+    "select, pre button, .skip-link, .mw-jump-link, #jump-to-nav, .mw-editsection, .editsection,"
+    " #siteSub, .printfooter"
 )
 _NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
 _SHOWN_ON_REQUEST = "[role=tabpanel], [role=region], [hidden=until-found]"

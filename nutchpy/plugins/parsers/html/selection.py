@@ -1,29 +1,152 @@
 """Deciding for each line of a page whether it is main content, aside, or left out."""
 
-from nutchpy.content.template import TEMPLATE, Template, is_repeated, template_runs
-from nutchpy.plugins.parsers.html.hints import hint_bits, hints_of
-from nutchpy.plugins.parsers.html.outline import CHOSEN, HIDDEN, Box, Outline
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from nutchpy.content.template import TEMPLATE, Template, is_repeated, line_key, template_runs
+from nutchpy.content.trees import Trees
+from nutchpy.plugins.parsers.html.features import Features, Mask, Numbers
+from nutchpy.plugins.parsers.html.head import Head
+from nutchpy.plugins.parsers.html.marks import MENU
+from nutchpy.plugins.parsers.html.outline import CHOSEN, HEADING, HIDDEN, JUMP, Box, Outline
 
 KEPT, ASIDE = "kept", "aside"
+# Made by benchmarks/content/train.py.
+MODEL_FILE = Path(__file__).with_name("model.json")
+
+# Links in these are menus.
+_MENUS = ("navigation", "named_menu", "trail")
+_MARGINS = (*_MENUS, "footer", "named_footer", "aside", "sidebar", "dialog", "consent")
+# What is in these is content only if the model says so.
+_DOUBTFUL = (
+    *(*_MARGINS, "contents", "form", "button", "named_button", "account", "filter", "hidden"),
+    *("comment", "review", "related", "share", "promotion", "byline", "card", "slide"),
+)
+# The model learnt from whole pages of the web, and has little to go by in fewer characters.
+_SHORT = 500
 
 
 def verdicts(
-    outline: Outline, blocks: list[Box], title: str, template: Template, guess: bool
+    outline: Outline, blocks: list[Box], head: Head, template: Template, guess: bool
 ) -> list[str]:
     """`KEPT`, `ASIDE`, or the reason to leave the line out."""
-    lines = outline.lines
-    found = [ASIDE if line.bits & HIDDEN else KEPT for line in lines]
-    if any(line.bits & CHOSEN for line in lines):
-        return [KEPT if line.bits & CHOSEN else ASIDE for line in lines]
-    bad = hint_bits("navigation footer aside named_menu trail contents named_footer sidebar")
-    for box in outline.boxes if guess else ():
-        if hints_of(box) & bad and (box.end - box.first) * 2 < len(lines):
-            for n in range(box.first, box.end):
-                found[n] = "menu" if lines[n].linked > 0.8 else ASIDE
-    repeated = [is_repeated(line.text, template) for line in lines]
-    own = [n for n, v in enumerate(found) if v == KEPT]
-    found = [TEMPLATE if r and v == ASIDE else v for v, r in zip(found, repeated, strict=True)]
-    for run in template_runs([repeated[n] for n in own]):
-        for n in run:
-            found[own[n]] = TEMPLATE
+    if not outline.lines:
+        return []
+    page = _Page(outline, blocks, head, template)
+    menu = page.menu & guess
+    kept = page.features.has(CHOSEN) & page.shown
+    if not kept.any():
+        kept = page.without_template(page.guess() if guess else page.shown)
+    for anything in (page.shown & ~menu, ~menu):
+        kept = kept if kept.any() else anything
+    rest = np.where(menu, MENU, np.where(page.repeated, TEMPLATE, ASIDE))
+    found: list[str] = np.where(kept, KEPT, rest).tolist()
     return found
+
+
+class _Page:
+    """Each mask has a value for each line."""
+
+    def __init__(self, outline: Outline, blocks: list[Box], head: Head, template: Template) -> None:
+        self.features = features = Features(outline, head)
+        self._lines, self._title, self._size = outline.lines, line_key(head.title), features.size
+        numbers: dict[Box, int] = {}
+        self._block = np.array([numbers.setdefault(box, len(numbers)) for box in blocks])
+        self._block_size = np.bincount(self._block, self._size)
+        self.shown = ~features.has(HIDDEN)
+        self._heading = features.has(HEADING)
+        self._links = (self._by_block(features.linked) > 0.8) & ~self._heading
+        self._margin = features.within(*_MARGINS)
+        self._contents = self._links & (features.has(JUMP) | features.within("contents"))
+        framed = self._margin | features.within("header") | (features.hint("navigation") > 0)
+        self.menu = (features.linked > 0.8) & ~self._heading & (framed | self._contents)
+        self.repeated = np.zeros_like(self.shown)
+        if template:
+            self.repeated[:] = [is_repeated(line.text, template) for line in outline.lines]
+            # A list or a table of data stays whole. Any other table may be the page's layout.
+            whole = np.array([box.tag in ("ul", "ol") for box in blocks])
+            whole |= self._by_block(np.array([x.box.tag == "th" for x in outline.lines])) > 0
+            self.repeated &= ~whole | (self._by_block(~self.repeated) == 0)
+
+    def guess(self) -> Mask:
+        features = self.features
+        chance = self._by_block(_model().chances(features.matrix()))
+        navigation = self._contents | (self._links & features.within(*_MENUS))
+        chance *= (self.shown & ~navigation) * np.where(self.repeated, 0.1, 1)
+        kept = _likely(chance, self._size)
+        plain = self.shown & ~features.within(*_DOUBTFUL) & ~navigation
+        landmark = self._landmark()
+        if self._size @ kept < _SHORT:
+            framed = features.within("header", "named_header") & ~features.within("main", "article")
+            plain &= ~self._links & (~framed | (landmark & ~landmark.all()))
+            kept = landmark & (plain | (kept & ~self._margin & ~self._links))
+        else:
+            # The model judges lines one by one, and would leave holes in a document.
+            around = plain & features.smallest_box(self._size * kept, 0.9)
+            if self._size @ (kept & around) > 0.5 * (self._size @ around):
+                kept |= around
+        return self._with_headings(kept | self._index(kept, landmark))
+
+    def without_template(self, kept: Mask) -> Mask:
+        own = kept & ~self.repeated
+        if not (own & ~self._heading).any():
+            return kept
+        numbers = np.flatnonzero(kept)
+        repeated = self.repeated & ~self._with_headings(own)
+        kept = kept & ~(repeated & self._links)
+        for run in template_runs(repeated[numbers].tolist()):
+            kept[numbers[run.start : run.stop]] = False
+        return kept
+
+    def _landmark(self) -> Mask:
+        """What the page marks as main or as articles, if it holds any text; else the page."""
+        for name in ("main", "article"):
+            if (marked := (self.features.hint(name) > 0) & self.shown).any():
+                return marked
+        return np.ones_like(self.shown)
+
+    def _index(self, kept: Mask, landmark: Mask) -> Mask:
+        """The links, if the page has little else: it is an index or a table of contents."""
+        links = self._links & self.shown & landmark
+        prose = self._size @ (kept & ~self._links & ~self._heading & ~self.repeated)
+        listed = links & ~self._margin & ~self.features.within("header", "named_header")
+        if not prose:
+            return listed if listed.any() or landmark.all() else links
+        return listed & (self._size @ (listed & ~self.repeated) > 2 * prose)
+
+    def _with_headings(self, kept: Mask) -> Mask:
+        """With the headings that stand directly above kept lines, and the page's title."""
+        kept = kept.copy()
+        headings = np.flatnonzero(self._heading & self.shown & ~self._margin).tolist()
+        for number in reversed(headings):
+            kept[number] |= number + 1 < len(kept) and kept[number + 1]
+        start = int(np.argmax(kept & ~self._heading))
+        for number in reversed([number for number in headings if number < start]):
+            line = self._lines[number]
+            if line.box.tag == "h1" or line_key(line.text) in self._title:
+                # The site's name stands above its menu.
+                between = self._links[number:start] & self.repeated[number:start]
+                kept[number] |= not (self.repeated[number] and between.any())
+                break
+        return kept
+
+    def _by_block(self, values: Numbers | Mask) -> Numbers:
+        """The mean over each line's block."""
+        means: Numbers = np.bincount(self._block, values * self._size) / self._block_size
+        return means[self._block]
+
+
+def _likely(chance: Numbers, size: Numbers) -> Mask:
+    """The choice with the best expected F1: it keeps more of a page that the model is unsure of."""
+    order = np.argsort(-chance, kind="stable")
+    right = np.cumsum((size * chance)[order])
+    likely: Mask = chance > (right / (np.cumsum(size[order]) + right[-1])).max()
+    return likely
+
+
+@cache
+def _model() -> Trees:
+    return Trees(json.loads(MODEL_FILE.read_bytes()))

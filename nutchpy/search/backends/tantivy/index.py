@@ -17,6 +17,7 @@ from nutchpy.model.urls import host_of
 from nutchpy.search.backends.base import STAGING
 from nutchpy.search.backends.stored import pack_main
 from nutchpy.search.backends.tantivy.reader import (
+    PASSAGE,
     RECORD,
     SITE_KEY,
     TEXT,
@@ -108,6 +109,7 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for name in PHRASE_FIELDS:
         builder.add_text_field(name, tokenizer_name="whitespace")
+    builder.add_text_field(PASSAGE, tokenizer_name="whitespace", index_option="basic")
     for name in (*KEYWORD_FIELDS, VERSION):
         builder.add_text_field(name, stored=name == ID, tokenizer_name="raw", index_option="basic")
     builder.add_float_field(WEIGHT, fast=True)
@@ -115,6 +117,10 @@ def _schema() -> tantivy.Schema:
     builder.add_bytes_field(RECORD, stored=True)
     builder.add_bytes_field(TEXT, stored=True)
     return builder.build()
+
+
+def _numbered(terms: set[bytes], passage: int) -> str:
+    return (b"@%d " % passage).join([*terms, b""]).decode()
 
 
 def _values(document: Document) -> dict[str, Any]:
@@ -125,9 +131,10 @@ def _values(document: Document) -> dict[str, Any]:
     return {
         **{name: [terms.decode() for terms in values] for name, values in analysed.phrases.items()},
         **analysed.keywords,
+        PASSAGE: [_numbered(terms, n) for n, terms in enumerate(analysed.passages)],
         VERSION: f"{document.id} {document.version}/{document.inputs}",
         # Tantivy multiplies a score by log2(2 + weight).
-        WEIGHT: 2 ** link_factor(document.boost) - 2.0,
+        WEIGHT: 2 ** link_factor(document) - 2.0,
         SITE_KEY: short_key(host_of(document.id)),
         RECORD: json.dumps(record, ensure_ascii=False).encode(errors="replace"),
         TEXT: [text.encode(errors="replace") for text in document.fields.get("content", ())],

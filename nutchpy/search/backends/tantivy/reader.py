@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from mmap import ACCESS_READ, mmap
@@ -15,10 +16,12 @@ from nutchpy.model.document import Document
 from nutchpy.search.backends.base import MAX_DELETED_SHARE, DocAddress, IndexQuery
 from nutchpy.search.backends.stored import unpack_main
 from nutchpy.search.fields import ID, PRESENT
-from nutchpy.search.query.plan import All, Best, OneOf, Plan, Terms, idf
+from nutchpy.search.query.plan import All, Best, Close, InPassage, OneOf, Plan, Prefer, Terms, idf
 
 # VERSION holds `id version/inputs` as one term. RECORD is JSON of all but the page's TEXT.
 VERSION, WEIGHT, SITE_KEY, RECORD, TEXT = "id_version", "weight", "site_key", "record", "text"
+# Holds `term@3` if the fourth passage has the term.
+PASSAGE = "passage_terms"
 _FILE_KINDS = ("idx", "pos", "term", "store", "fast", "fieldnorm")
 
 
@@ -44,12 +47,31 @@ class TantivyReader:
         total: int = found.count  # type: ignore[attr-defined]
         return total, [(score, (at.segment_ord, at.doc)) for score, at in found.hits]
 
+    def matching(self, plans: Sequence[Plan], urls: Sequence[str]) -> list[set[DocAddress]]:
+        within = (OneOf(ID, tuple(urls)),)
+        found = (self.search(IndexQuery(plan, within), len(urls))[1] for plan in plans)
+        return [{address for _, address in hits} for hits in found]
+
     def _query(self, plan: Plan) -> Query:
         match plan:
-            case Terms(name) | OneOf(name) if name not in self._fields:
+            case Terms(name) | Close(name) | OneOf(name) if name not in self._fields:
                 return Query.empty_query()
             case Terms():
                 return self._terms(plan)
+            case Close(name, pair, weight, slop):
+                found = Query.phrase_query(self._schema, name, list(pair), slop)
+                return Query.const_score_query(found, weight)
+            case InPassage(weights):
+                passages = defaultdict(list)
+                for term, weight in weights:
+                    for numbered in self.terms(PASSAGE, f"{term}@"):
+                        part = OneOf(PASSAGE, (numbered,), weight)
+                        passages[numbered.rpartition("@")[2]].append(part)
+                return self._query(Best(tuple(Best(tuple(p)) for p in passages.values()), 0.0))
+            case Prefer(inner, condition, otherwise):
+                found, met = self._query(inner), Query.const_score_query(self._query(condition), 0)
+                full = Query.boolean_query([(Occur.Must, found), (Occur.Must, met)])
+                return Query.disjunction_max_query([full, Query.boost_query(found, otherwise)], 0)
             case OneOf(name, (term,), weight):
                 found = Query.term_query(self._schema, name, term, "basic")
                 return Query.const_score_query(found, weight)
@@ -72,7 +94,7 @@ class TantivyReader:
         if len(plan.terms) == 1:
             query = Query.term_query(self._schema, plan.field, plan.terms[0], "freq")
         else:
-            query = Query.phrase_query(self._schema, plan.field, list(plan.terms), plan.slop)
+            query = Query.phrase_query(self._schema, plan.field, list(plan.terms))
         # The plan's weight stands in place of Tantivy's own idf.
         own = sum(idf(self.frequency(plan.field, term), self.count_all) for term in plan.terms)
         return Query.boost_query(query, plan.weight / own)

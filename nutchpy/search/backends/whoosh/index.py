@@ -18,6 +18,7 @@ from nutchpy.search.backends.base import STAGING
 from nutchpy.search.backends.whoosh.postings import (
     Postings,
     encode_length,
+    encode_passages,
     encode_positions,
     write_postings,
 )
@@ -160,7 +161,9 @@ class _SegmentBuilder:
         writer.start_doc(number)
         numbers: dict[str, float] = {}
         for name, values in analysed.phrases.items():
-            length = numbers[length_column(name)] = self._add_phrases(name, number, values)
+            passages = encode_passages(analysed.passages) if name == "content" else {}
+            length = self._add_phrases(name, number, values, passages)
+            numbers[length_column(name)] = length
             writer.add_field(name, None, None, length)
         for name, keywords in analysed.keywords.items():
             self._add_keywords(name, number, keywords)
@@ -169,7 +172,7 @@ class _SegmentBuilder:
         numbers |= {
             VERSION: document.version,
             INPUTS: document.inputs,
-            FACTOR: link_factor(document.boost),
+            FACTOR: link_factor(document),
             SITE_KEY: short_key(host_of(document.id)),
             URL_KEY: short_key(document.id),
         }
@@ -177,7 +180,9 @@ class _SegmentBuilder:
             writer.add_column_value(name, self._schema[name].column_type, value)
         writer.finish_doc()
 
-    def _add_phrases(self, name: str, number: int, values: list[bytes]) -> int:
+    def _add_phrases(
+        self, name: str, number: int, values: list[bytes], passages: dict[bytes, bytes]
+    ) -> int:
         positions: dict[bytes, list[int]] = defaultdict(list)
         length = 0
         for gaps, value in enumerate(values):
@@ -188,7 +193,8 @@ class _SegmentBuilder:
             length += len(terms)
         postings, length_byte = self._postings[name], encode_length(length)
         for term, places in positions.items():
-            postings[term] += (number, len(places), encode_positions(places), length_byte)
+            encoded = encode_positions(places) + passages.get(term, b"")
+            postings[term] += (number, len(places), encoded, length_byte)
         self._count += len(positions) + length // 30
         return length
 

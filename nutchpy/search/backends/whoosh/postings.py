@@ -33,6 +33,24 @@ def decode_positions(value: bytes) -> list[int]:
     return list(accumulate(loads(value[4:])))
 
 
+def encode_passages(passages: list[set[bytes]]) -> dict[bytes, bytes]:
+    """For each term, a bit for each passage that has it, and then their size in bytes.
+
+    This goes after the positions, where Whoosh, which stops at a pickle's end, does not look.
+    """
+    masks: dict[bytes, int] = {}
+    for number, terms in enumerate(passages):
+        bit = 1 << number
+        for term in terms:
+            masks[term] = masks.get(term, 0) | bit
+    size = -(-len(passages) // 8)
+    return {term: (mask << 8 | size).to_bytes(size + 1) for term, mask in masks.items()}
+
+
+def decode_passages(value: bytes) -> int:
+    return int.from_bytes(value[-1 - value[-1] : -1])
+
+
 def encode_length(length: int) -> int:
     return int(length_to_byte(length))
 

@@ -22,8 +22,8 @@ from nutchpy.search.backends.whoosh.schema import (
 )
 from nutchpy.search.backends.whoosh.scoring import Evaluation, Scores
 from nutchpy.search.backends.whoosh.segment import SegmentReader
-from nutchpy.search.fields import PHRASE_FIELDS
-from nutchpy.search.query.plan import Plan
+from nutchpy.search.fields import ID, PHRASE_FIELDS
+from nutchpy.search.query.plan import OneOf, Plan
 
 _MAX_SMALL_SEGMENTS = 6
 # Below half of what a segment can take, so that merging small ones gains something.
@@ -41,6 +41,7 @@ class WhooshReader:
         # Whoosh's readers share file positions.
         self._lock = threading.RLock()
         self._last: tuple[Plan, dict[str, float], list[Scores]] | None = None
+        self._evaluations: list[Evaluation] = []
 
     def __del__(self) -> None:
         for part in getattr(self, "parts", ()):
@@ -52,7 +53,7 @@ class WhooshReader:
             for index, scores in enumerate(self._scores(request)):
                 part = self.parts[index]
                 numbers = scores.keys() - part.deleted
-                filters = Evaluation(part, {})
+                filters = self._evaluations[index]
                 for wanted in request.within:
                     numbers &= filters.scores(wanted).keys()
                 for unwanted in request.without:
@@ -68,9 +69,21 @@ class WhooshReader:
         """Grouping by site asks for one plan several times, so the last answer is kept."""
         averages = self._averages | request.average_lengths
         if not self._last or self._last[0] is not request.plan or self._last[1] != averages:
-            scores = [Evaluation(part, averages).scores(request.plan) for part in self.parts]
+            self._evaluations = [Evaluation(part, averages) for part in self.parts]
+            scores = [each.scores(request.plan) for each in self._evaluations]
             self._last = (request.plan, averages, scores)
         return self._last[2]
+
+    def matching(self, plans: Sequence[Plan], urls: Sequence[str]) -> list[set[DocAddress]]:
+        found: list[set[DocAddress]] = [set() for _ in plans]
+        with self._lock:
+            # Those of the last search have read most of the postings already.
+            evaluations = self._evaluations or [Evaluation(p, self._averages) for p in self.parts]
+            for index, evaluation in enumerate(evaluations):
+                among = evaluation.scores(OneOf(ID, tuple(urls)))
+                for plan, addresses in zip(plans if among else (), found, strict=False):
+                    addresses.update((index, n) for n in evaluation.scores(plan, among))
+        return found
 
     @cached_property
     def _averages(self) -> dict[str, float]:

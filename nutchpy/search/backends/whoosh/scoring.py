@@ -4,13 +4,14 @@ Whoosh's own matchers step through a tree of Python objects for each document. S
 whole posting lists give the same answers many times sooner.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Set
 from functools import lru_cache
 
-from nutchpy.search.backends.whoosh.postings import decode_positions
-from nutchpy.search.backends.whoosh.schema import length_column
+from nutchpy.search.backends.whoosh.postings import decode_passages, decode_positions
 from nutchpy.search.backends.whoosh.segment import SegmentReader
-from nutchpy.search.query.plan import K1, All, B, Best, OneOf, Plan, Terms
+from nutchpy.search.query.plan import K1, All, B, Best, Close, InPassage, OneOf, Plan, Prefer, Terms
 
 Scores = dict[int, float]
 
@@ -28,6 +29,14 @@ class Evaluation:
         match plan:
             case Terms():
                 return self._terms(plan, among)
+            case Close():
+                return self._close(plan, among)
+            case InPassage():
+                return self._in_passage(plan, among)
+            case Prefer(inner, condition, otherwise):
+                scores = self.scores(inner, among)
+                met = self.scores(condition, scores)
+                return {n: s if n in met else s * otherwise for n, s in scores.items()}
             case OneOf(name, terms, weight):
                 found = set[int]().union(*(self._read(name, term) for term in terms))
                 return dict.fromkeys(found if among is None else found & among.keys(), weight)
@@ -67,45 +76,66 @@ class Evaluation:
             best[number] += plan.tie * score
         return best
 
+    def _with_all(self, name: str, terms: tuple[str, ...], among: Scores | None) -> set[int]:
+        numbers: Set[int] | None = None if among is None else among.keys()
+        found: set[int] = set()
+        for term in dict.fromkeys(terms):
+            postings = self._read(name, term).keys()
+            if not (found := set(postings) if numbers is None else postings & numbers):
+                break
+            numbers = found
+        return found
+
     def _terms(self, plan: Terms, among: Scores | None) -> Scores:
-        lists = []
-        numbers = None if among is None else set(among)
-        for term in plan.terms:
-            lists.append(self._read(plan.field, term))
-            numbers = set(lists[-1]) if numbers is None else lists[-1].keys() & numbers
-            if not numbers:
-                return {}
-        assert numbers
+        if not (numbers := self._with_all(plan.field, plan.terms, among)):
+            return {}
+        lists = [self._read(plan.field, term) for term in plan.terms]
         if len(lists) == 1:
             # Encoded positions begin with their number.
             counts = {n: int.from_bytes(lists[0][n][:4]) for n in numbers}
         else:
-            decode = self._positions
-            counts = {
-                n: count
-                for n in numbers
-                if (count := _occurrences([decode(each[n]) for each in lists], plan.slop))
-            }
+            counts = {n: count for n in numbers if (count := self._occurrences(lists, n))}
         weight = plan.weight * (K1 + 1)
-        lengths, base = self._part.column(length_column(plan.field)), K1 * (1 - B)
+        lengths, base = self._part.lengths(plan.field), K1 * (1 - B)
         slope = K1 * B / self._averages[plan.field]
         return {n: weight * f / (f + base + slope * lengths[n]) for n, f in counts.items()}
 
+    def _occurrences(self, lists: list[dict[int, bytes]], number: int) -> int:
+        ends = self._positions(lists[0][number])
+        for postings in lists[1:]:
+            following = self._positions(postings[number])
+            if not (ends := list({end + 1 for end in ends}.intersection(following))):
+                break
+        return len(ends)
 
-def _occurrences(positions: list[list[int]], slop: int) -> int:
-    """How often the terms stand in order with at most `slop` others between them."""
-    if not slop:
-        starts = set(positions[0])
-        for distance, following in enumerate(positions[1:], 1):
-            starts = starts.intersection([position - distance for position in following])
-        return len(starts)
-    # The least slop used to reach each position of the latest term.
-    reached = dict.fromkeys(positions[0], 0)
-    for following in positions[1:]:
-        ends = {}
-        for position, used in reached.items():
-            at = bisect_right(following, position)
-            if at < len(following) and (gaps := used + following[at] - position - 1) <= slop:
-                ends[following[at]] = gaps
-        reached = ends
-    return len(reached)
+    def _close(self, plan: Close, among: Scores | None) -> Scores:
+        found = {}
+        for number in self._with_all(plan.field, plan.terms, among):
+            first, second = (self._positions(self._read(plan.field, t)[number]) for t in plan.terms)
+            for position in first:
+                at = bisect_left(second, position + 1 - plan.slop)
+                if at < len(second) and second[at] <= position + 1 + plan.slop:
+                    found[number] = plan.weight
+                    break
+        return found
+
+    def _in_passage(self, plan: InPassage, among: Scores | None) -> Scores:
+        masks: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        for term, weight in plan.weights if self._part.has_passages else ():
+            postings = self._read("content", term)
+            for number in postings if among is None else postings.keys() & among.keys():
+                masks[number].append((decode_passages(postings[number]), weight))
+        return {number: _heaviest(found) for number, found in masks.items()}
+
+
+def _heaviest(masks: list[tuple[int, float]]) -> float:
+    """The most that one passage weighs, given each term's passages as bits, and its weight."""
+    if len(masks) == 1:
+        return masks[0][1]
+    # For each set of passages that have some terms in common, the most that those weigh.
+    shared = {-1: 0.0}
+    for mask, weight in masks:
+        for passages, so_far in list(shared.items()):
+            if (both := passages & mask) and shared.get(both, 0.0) < so_far + weight:
+                shared[both] = so_far + weight
+    return max(shared.values())

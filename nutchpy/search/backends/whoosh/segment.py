@@ -1,6 +1,6 @@
 """One segment of a Whoosh index, read a posting list at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 from whoosh.reading import TermNotFound
 
 from nutchpy.search.backends.whoosh.postings import decode_positions
+from nutchpy.search.backends.whoosh.schema import INPUTS, length_column
 from nutchpy.search.fields import ID
 from nutchpy.storage.files import StoredFile
 
@@ -18,13 +19,23 @@ class SegmentReader:
         self.reader = reader
         self.deleted = frozenset(reader.segment().deleted_docs())
         self._columns: dict[str, _Column] = {}
+        self._lengths: dict[str, _Column] = {}
         # Planning and scoring ask about the same terms, and each look-up is several reads.
         self.term_info = lru_cache(maxsize=1024)(partial(_term_info, reader))
+        # The first layout has neither this column nor passages.
+        self.has_passages: bool = reader.has_column(INPUTS)
 
     def column(self, name: str) -> "_Column":
         if name not in self._columns:
-            self._columns[name] = _Column(self.reader.column_reader(name, translate=False))
+            reader = self.reader.column_reader(name, translate=False)
+            self._columns[name] = _Column(reader.__getitem__)
         return self._columns[name]
+
+    def lengths(self, field: str) -> "_Column":
+        if field not in self._lengths:
+            exact = self.reader.column_reader(length_column(field), translate=False)
+            self._lengths[field] = _Column(lambda number: _rounded(exact[number]))
+        return self._lengths[field]
 
     def ids(self) -> Iterator[tuple[str, int]]:
         for term, info in self.reader.iter_field(ID):
@@ -66,6 +77,14 @@ class SegmentReader:
                 decode_positions(positions)
 
 
+def _rounded(length: int) -> int:
+    """As Tantivy keeps a length in a byte, so that both back ends score alike."""
+    if length < 24:
+        return length
+    lost = max(0, (length - 24).bit_length() - 4)
+    return 24 + ((length - 24) >> lost << lost)
+
+
 def _term_info(reader: Any, name: str, term: str) -> Any:
     try:
         return reader.term_info(name, term)
@@ -76,9 +95,9 @@ def _term_info(reader: Any, name: str, term: str) -> Any:
 class _Column(dict[int, Any]):
     """Reads each value when it is first wanted."""
 
-    def __init__(self, reader: Any) -> None:
-        self._reader = reader
+    def __init__(self, read: Callable[[int], Any]) -> None:
+        self._read = read
 
     def __missing__(self, number: int) -> Any:
-        value = self[number] = self._reader[number]
+        value = self[number] = self._read(number)
         return value

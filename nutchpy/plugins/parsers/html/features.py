@@ -1,0 +1,182 @@
+"""The numbers that the model knows about each line. None depends on a language's words."""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nutchpy.plugins.parsers.html.head import Head
+from nutchpy.plugins.parsers.html.hints import HINTS, hints_of
+from nutchpy.plugins.parsers.html.outline import CODE, HEADING, JUMP, SMALL, STRONG, Outline
+
+Numbers = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Indexes = NDArray[np.intp]
+
+_TAGS = ("h1", "h2", "h3", "h4", "p", "pre", "li", "td", "th", "dt", "dd", "div")
+_TAG_NUMBERS = {tag: number for number, tag in enumerate(_TAGS)}
+_BITS = np.array([JUMP, STRONG, CODE, SMALL, HEADING])[:, None]
+_HINT_BITS = np.array(list(HINTS.values()))[:, None]
+_STOPS = tuple(".!?。！？؟।")
+_MOST_OF_PAGE = 30
+_COMMAS = ",;，、،"
+# A line's surroundings are the first boxes around it that have this many lines.
+_SURROUNDINGS = (2, 6, 20, 60)
+_NEIGHBOURS = np.array([-2, -1, 1, 2])[:, None]
+_WINDOWS = np.array([[-4, 0], [1, 5], [-15, 0], [1, 16]])
+
+# By code point: a stop, comma, digit, capital, space, or a character that is worth three letters.
+_KINDS = np.zeros(0x10000, np.uint8)
+_KINDS[[code for code in range(0x530) if chr(code).isupper()]] = 4
+_KINDS[0x3040:0xD7B0] = 6
+for _kind, _characters in ((1, _STOPS), (2, _COMMAS), (3, "0123456789"), (5, " ")):
+    _KINDS[[ord(character) for character in _characters]] = _kind
+
+
+class Features:
+    """Each matrix has a row for each feature and a column for each line."""
+
+    def __init__(self, outline: Outline, head: Head) -> None:
+        lines, boxes = outline.lines, outline.boxes
+        self._head = head
+        self._bits = np.array([line.bits for line in lines])
+        self._texts = [line.text for line in lines]
+        self._characters = np.array(list(map(len, self._texts)))
+        self._kinds = self._count_kinds()
+        self.size: Numbers = self._characters + 2.0 * self._kinds[6]
+        self.linked: Numbers = np.array([line.linked for line in lines])
+
+        number = {box: number for number, box in enumerate(boxes)}
+        self._own = np.array([number[line.box] for line in lines])
+        self._parent = np.array([number[box.parent or box] for box in boxes])
+        self._first = np.array([box.first for box in boxes])
+        self._end = np.array([box.end for box in boxes])
+        self._hints = np.array([hints_of(box) for box in boxes])
+        self.hints = self._inherited_hints()
+        self._around = np.array([self._enclosing(count) for count in _SURROUNDINGS])
+        # The lines of each of those boxes, then those just before and after each line.
+        at = np.arange(len(lines))
+        windows = (at + _WINDOWS[:, :, None]).clip(0, len(lines))
+        self._starts = np.vstack([self._first[self._around], windows[:, 0]])
+        self._ends = np.vstack([self._end[self._around], windows[:, 1]])
+        self._neighbours = (at + _NEIGHBOURS).clip(0, len(lines) - 1)
+        self._tags = np.array([_TAG_NUMBERS.get(box.tag, len(_TAGS)) for box in boxes])[self._own]
+        self._depth = self._spread(np.zeros_like(self._first), np.arange(len(boxes)), 1.0, 1)[0]
+
+    def matrix(self) -> Numbers:
+        size, linked, count = self.size, self.linked, len(self.size)
+        prose = size * (1 - linked) * (size > 60)
+        bits = (self._bits & _BITS) > 0
+        repeats = Counter(self._texts)
+        first_seen = dict(zip(reversed(self._texts), range(count - 1, -1, -1), strict=True))
+        title = self._head.title
+        summary = next(self._head.values("description", "og:description"), "")[:40] or "\0"
+        own = np.array(
+            [
+                [repeats[text] for text in self._texts],
+                [first_seen[text] for text in self._texts],
+                [text.endswith(_STOPS) for text in self._texts],
+                [text in title for text in self._texts],
+                [text.startswith(summary) for text in self._texts],
+            ],
+            float,
+        )
+        at = np.arange(count)
+        own[1] = at - own[1]
+        own[3] *= size
+        top = int(np.argmax(own[3] / (len(title) + 1) + (self._tags == 0) + 0.2 * bits[4]))
+        before = np.cumsum([size, prose], axis=1)
+        total = before[:, -1:] + 1
+        sums = self._sums(np.array([size, size * linked, prose, bits[4], size * 0 + 1]))
+        boxes = len(_SURROUNDINGS)
+        kind = next(self._head.values("og:type"), "")
+        page = [*total[:, 0], count, size @ linked / total[0, 0], kind == "article", "product" in kind]
+        page += [self.hint(name).any() for name in ("main", "article")]
+        page += [self.hint(name) @ size / total[0, 0] for name in _PAGE_HINTS]
+        return np.vstack(
+            [
+                [size, linked, self._tags, self._depth - self._depth[top], at - top],
+                self._kinds[1:3],
+                self._kinds[3:6] / size,
+                bits,
+                own,
+                self.hints,
+                before / total,
+                (before - before[:, top : top + 1]) / total,
+                sums[0] / sums[4].clip(1),
+                sums[1] / (sums[0] + 1),
+                sums[2] / total[1],
+                sums[3, :boxes] / sums[4, :boxes],
+                sums[4, :boxes],
+                (self._starts[1:boxes] <= top) & (top < self._ends[1:boxes]),
+                self._depth - self._box_depth()[self._around],
+                size[self._neighbours],
+                linked[self._neighbours[1:3]],
+                self._tags[self._neighbours[1:3]],
+                self._depth[self._neighbours[1:3]] - self._depth,
+                np.repeat(np.array(page, float)[:, None], count, axis=1),
+            ]
+        )
+
+    def has(self, bits: int) -> Mask:
+        return (self._bits & bits) > 0
+
+    def within(self, *names: str) -> Mask:
+        """Which lines are in a box with one of these hints that is not most of the page."""
+        return np.max([self.hint(name) for name in names], axis=0) > _MOST_OF_PAGE
+
+    def smallest_box(self, values: Numbers, share: float) -> Mask:
+        """The lines of the innermost box that holds this share of the values."""
+        before = np.concatenate([[0], np.cumsum(values)])
+        box = np.argmax(before[self._end] - before[self._first] >= share * before[-1])
+        at = np.arange(len(values))
+        inside: Mask = (self._first[box] <= at) & (at < self._end[box])
+        return inside
+
+    def hint(self, name: str) -> Numbers:
+        found: Numbers = self.hints[HINTS[name].bit_length() - 1]
+        return found
+
+    def _count_kinds(self) -> Indexes:
+        codes = np.frombuffer("".join(self._texts).encode("utf-32-le", "replace"), np.uint32)
+        cells = np.repeat(np.arange(len(self._texts)) * 7, self._characters)
+        cells += _KINDS.take(codes, mode="clip")
+        return np.bincount(cells, minlength=7 * len(self._texts)).reshape(-1, 7).T
+
+    def _inherited_hints(self) -> Numbers:
+        """A box counts for less the more of the page it holds, as `<body class=has-sidebar>`."""
+        before = np.concatenate([[0], np.cumsum(self.size)])
+        weights = np.floor(101 - 100 * (before[self._end] - before[self._first]) / before[-1])
+        hinted = np.flatnonzero(self._hints)
+        rows, boxes = np.nonzero(self._hints[hinted] & _HINT_BITS)
+        return self._spread(rows, hinted[boxes], weights[hinted[boxes]], len(HINTS))
+
+    def _spread(self, rows: Indexes, boxes: Indexes, weights: Numbers | float, height: int) -> Numbers:
+        """Add each weight to all the lines of its box, in its row."""
+        width = len(self._texts) + 1
+        steps = np.zeros(height * width)
+        np.add.at(steps, rows * width + self._first[boxes], weights)
+        np.subtract.at(steps, rows * width + self._end[boxes], weights)
+        return steps.cumsum().reshape(height, width)[:, :-1]
+
+    def _box_depth(self) -> Indexes:
+        depth, up = (self._parent != np.arange(len(self._parent))).astype(np.intp), self._parent
+        while (up != up[-1]).any():
+            depth, up = depth + depth[up], up[up]
+        return depth
+
+    def _enclosing(self, least: int) -> Indexes:
+        """For each line, the first box around it with so many lines, else the body."""
+        up = np.where(self._end - self._first >= least, np.arange(len(self._end)), self._parent)
+        while ((further := up[up]) != up).any():
+            up = further
+        return up[self._own]
+
+    def _sums(self, values: Numbers) -> Numbers:
+        """For each row of values, its sum over each of a line's surroundings."""
+        before = np.zeros((len(values), values.shape[1] + 1))
+        np.cumsum(values, axis=1, out=before[:, 1:])
+        return before.take(self._ends, axis=1) - before.take(self._starts, axis=1)
+
+
+_PAGE_HINTS = ("message", "comment", "product", "card", "post")

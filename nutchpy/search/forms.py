@@ -1,0 +1,65 @@
+"""Other ways to type a page's words: a part of `openSocket`, `Wi-Fi` as one word, `--verbose`.
+
+These terms are stored, so a change in them must raise `fields.LAYOUT`.
+"""
+
+import re
+from functools import cache
+
+import regex
+
+from nutchpy.search.analysis import analyzer, fold
+
+# A name whose signs are part of it.
+LITERAL = re.compile(r"(?<![\w-])(?:--?|_+|[$@])[A-Za-z]\w*(?:-\w+)*")
+
+_word = regex.compile(r"[\p{Lu}\p{Ll}\d]+")
+_hyphenated = regex.compile(r"(?<![\w-])[\p{Lu}\p{Ll}]+[-‐‑][\p{Lu}\p{Ll}\d]+(?![\w-])")
+_joint = regex.compile(
+    r"(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\d+$)"
+)
+# A word with more parts is an encoded value, not a name.
+_MAX_PARTS = 7
+_MAX_REMEMBERED = 200_000
+
+
+class Forms(dict[str, bytes]):
+    """For one language. It maps each run of text seen so far to its extra terms."""
+
+    def __init__(self, stemmer: str) -> None:
+        self._stemming = analyzer(stemmer)
+
+    def terms(self, text: str) -> bytes:
+        return b" ".join(filter(None, map(self.__getitem__, text.split())))
+
+    def __missing__(self, piece: str) -> bytes:
+        if piece.isalpha() and piece[1:].islower():
+            terms = b""
+        else:
+            found = [run for word in _word.findall(piece) for run in _runs(word)]
+            found += ("".join(_word.findall(pair)) for pair in _hyphenated.findall(piece))
+            stems = self._stemming.stems([fold(form) for form in found])
+            terms = " ".join([*stems, *literals(piece)]).encode()
+        if len(piece) <= 60:
+            if len(self) >= _MAX_REMEMBERED:
+                self.clear()
+            self[piece] = terms
+        return terms
+
+
+@cache
+def forms(stemmer: str) -> Forms:
+    return Forms(stemmer)
+
+
+def literals(text: str) -> list[str]:
+    return [found.lower() for found in LITERAL.findall(text) if len(found) <= 60]
+
+
+def _runs(word: str) -> list[str]:
+    """Each part of the word, and each run of parts short of the whole."""
+    parts = _joint.split(word) if len(word) <= 60 else []
+    if len(parts) > _MAX_PARTS:
+        return []
+    spans = ((at, at + n) for n in range(1, len(parts)) for at in range(len(parts) - n + 1))
+    return [run for start, end in spans if len(run := "".join(parts[start:end])) > 1]

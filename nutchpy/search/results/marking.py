@@ -1,0 +1,109 @@
+"""Where a query's words stand in a text."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nutchpy.search.analysis import analyzer, is_unspaced, stop_words, word_spans, words
+from nutchpy.search.forms import forms
+from nutchpy.search.query.syntax import Query
+
+Span = tuple[int, int]
+
+
+class Fragment(NamedTuple):
+    text: str
+    is_match: bool
+
+
+@dataclass(frozen=True)
+class Sought:
+    """A word or phrase."""
+
+    terms: bytes  # with a space before and after each
+    weight: float
+    word: str = ""  # if it may also be part of a longer one
+
+
+class Marker:
+    """For one query in one language. `weights` say how much each folded word matters."""
+
+    def __init__(self, query: Query, stemmer: str, weights: Mapping[str, float]) -> None:
+        self._stemming, self._forms = analyzer(stemmer), forms(stemmer)
+        sought = {}
+        for clause in query.without(stop_words(stemmer)).wanted():
+            if clause.field in ("", "content") and (found := words(clause.text)):
+                weight = sum(weights.get(word, 1.0) for word in found)
+                word = found[0] if len(found) == 1 and not clause.quoted else ""
+                # What was quoted is what the visitor most wants to see.
+                sought[clause.text] = Sought(
+                    self.terms(clause.text), weight * (1 + clause.quoted), word
+                )
+        self.sought = list(sought.values())
+        self.total = sum(item.weight for item in self.sought)
+        self._row = self.terms(" ".join(query.sequence)) if len(query.sequence) > 1 else b""
+        names = "|".join(map(re.escape, query.literals))
+        self._literals = re.compile(rf"(?<![\w-])(?:{names})(?!\w)", re.I) if names else None
+
+    def terms(self, text: str) -> bytes:
+        return b" %b " % self._stemming.terms(text)
+
+    def weigh(self, text: str) -> dict[bytes, float]:
+        """What each thing that the text has of the query is worth."""
+        terms = self.terms(text)
+        found = {item.terms: item.weight for item in self.sought if item.terms in terms}
+        if found and self._row and self._row in terms:
+            found[b"row"] = self.total / 2
+        if found and self._literals and self._literals.search(text):
+            found[b"literal"] = self.total
+        return found or self._weigh_parts(text)
+
+    def _weigh_parts(self, text: str) -> dict[bytes, float]:
+        lowered = text.lower()
+        likely = [item for item in self.sought if item.word and item.word[:-1] in lowered]
+        terms = b" %b " % self._forms.terms(text) if likely else b""
+        return {item.terms: item.weight / 3 for item in likely if item.terms in terms}
+
+    def marked(self, text: str) -> list[Fragment]:
+        fragments, done = [], 0
+        for start, end in self.spans(text):
+            fragments += [Fragment(text[done:start], False), Fragment(text[start:end], True)]
+            done = end
+        return [f for f in (*fragments, Fragment(text[done:], False)) if f.text]
+
+    def spans(self, text: str) -> list[Span]:
+        """Matches in order, with those that touch joined."""
+        runs: list[Span] = []
+        for start, end in sorted(self._matches(text)):
+            if runs and start <= runs[-1][1]:
+                start, end = runs[-1][0], max(end, runs.pop()[1])
+            runs.append((start, end))
+        # Where an unspaced word is there in one piece, its characters in other words are noise.
+        texts = {text[start:end] for start, end in runs}
+        noise = {t for t in texts if is_unspaced(t) and any(t in u != t for u in texts)}
+        return [(start, end) for start, end in runs if text[start:end] not in noise]
+
+    def _matches(self, text: str) -> Iterator[Span]:
+        if self._literals:
+            yield from (found.span() for found in self._literals.finditer(text))
+        if not (present := self.weigh(text)):
+            return
+        stemming = self._stemming
+        places = [
+            (term, span)
+            for span in word_spans(text)
+            for term in stemming[
+                text[span[0] : span[1]].encode().lower().replace(b".", b"")
+            ].split()
+        ]
+        terms = [term for term, _ in places]
+        for item in (item for item in self.sought if item.terms in present):
+            wanted = item.terms.split()
+            starts = [n for n, term in enumerate(terms) if term == wanted[0]]
+            for n in starts:
+                if terms[n : n + len(wanted)] == wanted:
+                    yield places[n][1][0], places[n + len(wanted) - 1][1][1]
+            for _, (start, end) in () if starts else places:
+                if wanted[0] in self._forms[text[start:end]].split():
+                    yield start, end

@@ -1,0 +1,82 @@
+"""One commit of one index, with the vectors beside it."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+
+from nutchpy.config.settings import Settings
+from nutchpy.model.document import Document
+from nutchpy.search import fields
+from nutchpy.search.analysis import stemmer_for, stop_words
+from nutchpy.search.backends.base import DocAddress, IndexQuery
+from nutchpy.search.folder import IndexFolder
+from nutchpy.search.query.plan import Statistics
+from nutchpy.search.query.syntax import Group, Query
+from nutchpy.search.query.translate import Ranking, Translator, frequency, query_words
+from nutchpy.search.results.ordering import MAX_ARRANGED, value_of
+from nutchpy.search.semantic import open_meaning, vectors_stamp
+
+
+def stamp_of(folder: IndexFolder) -> object:
+    return folder.stamp(), vectors_stamp(folder.path)
+
+
+class Shard:
+    def __init__(self, folder: IndexFolder, settings: Settings) -> None:
+        self.stamp = stamp_of(folder)
+        self.folder = folder
+        self.reader = reader = folder.reader()
+        self.meaning = open_meaning(folder.path, settings)
+        self._ranking = Ranking.of(settings)
+        # Each page of sorted hits asks for the same values again.
+        self.value: Callable[[DocAddress, str], str] = lru_cache(maxsize=4 * MAX_ARRANGED)(
+            lambda address, name: value_of(reader.document(address), name)
+        )
+
+    @cached_property
+    def stemmers(self) -> list[str]:
+        return sorted(self.reader.terms(fields.STEMMER))
+
+    @cached_property
+    def other_fields(self) -> set[str]:
+        return set(
+            map(fields.query_name, filter(fields.is_other, self.reader.terms(fields.PRESENT)))
+        )
+
+    def translator(self, statistics: Statistics) -> Translator:
+        return Translator(self.reader, self.stemmers, self._ranking, statistics)
+
+    def statistics(self, query: Query) -> Statistics:
+        reader, lengths = self.reader, self.reader.lengths()
+        counts = {word: frequency(reader, self.stemmers, word) for word in query_words(query)}
+        found = Statistics(reader.count_all, counts, lengths, reader.count_all if lengths else 0)
+        if not query.is_question and any(group.optional for group in query.groups):
+            found.complete, _ = reader.search(IndexQuery(self.translator(found).complete(query)), 1)
+        return found
+
+    def document(self, url: str) -> Document | None:
+        # Undecodable bytes in a command's argument arrive as surrogates, which no id has.
+        address = self.reader.find(url.encode(errors="replace").decode())
+        return address and self.reader.document(address)
+
+    def lacking(self, query: Query, pages: dict[DocAddress, Document]) -> dict[str, list[Group]]:
+        """For each page's URL, the parts of the query that it does not match."""
+        groups = [group for group in dict.fromkeys(query.groups) if group.optional]
+        translator = self.translator(Statistics())
+        plans = [translator.complete(Query((group,))) for group in groups]
+        having = self.reader.matching(plans, [page.id for page in pages.values()])
+        return {
+            page.id: [
+                group
+                for group, addresses in zip(groups, having, strict=True)
+                if address not in addresses and str(group) not in _stop_words_of(page)
+            ]
+            for address, page in pages.items()
+        }
+
+
+def _stop_words_of(page: Document) -> frozenset[str]:
+    return stop_words(stemmer_for(page.language))
+
+
+def summed_statistics(shards: Sequence[Shard], query: Query) -> Statistics:
+    return sum((shard.statistics(query) for shard in shards), Statistics())
