@@ -17,6 +17,10 @@ class StorageError(NutchError):
     """Stored data is damaged, too new, or cannot be written."""
 
 
+class NewerFormatError(StorageError):
+    """A later release stored this, so it must not be taken for damage."""
+
+
 class LockedError(StorageError):
     """Another process is writing the same data."""
 

@@ -3,6 +3,7 @@
 `index.json` is written after an index's first commit, so a folder without it holds no index.
 """
 
+import errno
 import importlib
 import shutil
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
-from nutchpy.errors import InputError, MissingExtraError, NutchError, StorageError
+from nutchpy.errors import InputError, MissingExtraError, NewerFormatError, NutchError, StorageError
 from nutchpy.search.backends.base import STAGING, Backend, Reader
 from nutchpy.search.fields import LAYOUT
 from nutchpy.storage.files import read_manifest, write_manifest
@@ -26,6 +27,8 @@ _KIND = "search index"
 _WORK = ".work"
 # Present during a first commit or a change of back end, so that leftovers are known to be ours.
 _UNFINISHED = ".unfinished"
+# These say nothing about the files.
+_LOCAL_FAILURES = (errno.EACCES, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
 def backend(name: str) -> Backend:
@@ -82,7 +85,7 @@ class IndexFolder:
         if not isinstance(kind, str) or not isinstance(layout, int):
             raise IndexDamageError(f"{self.path / _MARKER}: names no back end and layout")
         if layout > LAYOUT or kind not in (WHOOSH, TANTIVY):
-            raise StorageError(
+            raise NewerFormatError(
                 f"{self.path}: a {kind} index in format {layout}, but this nutchpy reads only "
                 f"Whoosh and Tantivy indexes up to format {LAYOUT}; upgrade nutchpy"
             )
@@ -194,7 +197,9 @@ def verify_on_error(*folders: IndexFolder) -> Iterator[None]:
 def _is_unexpected(error: BaseException) -> bool:
     # A Rust panic is no Exception, and its class cannot be imported.
     is_panic = type(error).__name__ == "PanicException"
-    return is_panic or (isinstance(error, Exception) and not isinstance(error, NutchError))
+    is_local = isinstance(error, OSError) and error.errno in _LOCAL_FAILURES
+    is_expected = is_local or isinstance(error, NutchError | MemoryError)
+    return is_panic or (isinstance(error, Exception) and not is_expected)
 
 
 @lru_cache(maxsize=64)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nutchpy.errors import InputError, StorageError
+from nutchpy.errors import InputError, NewerFormatError, StorageError
 
 FORMAT = 2
 MANIFEST = "manifest.json"
@@ -57,7 +57,7 @@ def read_manifest(path: Path, kind: str) -> dict[str, Any]:
     if found != kind:
         raise InputError(f"{folder}: this is a {found}, not a {kind}")
     if version > FORMAT:
-        raise StorageError(
+        raise NewerFormatError(
             f"{folder}: stored in format {version}, but this nutchpy reads only up to format "
             f"{FORMAT}; upgrade nutchpy"
         )

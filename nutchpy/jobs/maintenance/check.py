@@ -10,7 +10,7 @@ from enum import StrEnum, auto
 from functools import partial
 from pathlib import Path
 
-from nutchpy.errors import InputError, MissingExtraError, NutchError, StorageError
+from nutchpy.errors import InputError, MissingExtraError, NewerFormatError, NutchError, StorageError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.view import commit_stamps, require_crawl
 from nutchpy.search.folder import IndexFolder, backend, shards
@@ -125,7 +125,7 @@ def _lasting_faults(find_faults: Callable[[], list[str]], stamp: Callable[[], ob
         reread_after_commit(require_sound, stamp)
     except _DamageFoundError as found:
         return found.faults
-    except MissingExtraError:
+    except (MissingExtraError, NewerFormatError):
         raise  # the index may well be sound, and a restore would discard it
     except (NutchError, OSError) as error:
         return [_without_advice(error)]
@@ -149,7 +149,8 @@ def _modified_time(path: Path) -> int | None:
 
 def _without_advice(error: object) -> str:
     """Messages end in "; what to do", and `check` gives a remedy of its own."""
-    return str(error).rsplit("; ", 1)[0]
+    path, colon, cause = str(error).rpartition(": ")
+    return path + colon + cause.rsplit("; ", 1)[0]
 
 
 def _table_paths(folder: CrawlFolder) -> list[Path]:
@@ -260,7 +261,7 @@ def _index_faults(index: IndexFolder) -> list[str]:
         index.seen_segments()
     except (KeyError, TypeError):
         return [f"{index.path}: its list of segments is damaged"]
-    return list(map(_without_advice, index.damage()))
+    return index.damage()
 
 
 def _run_faults(folder: CrawlFolder) -> list[str]:

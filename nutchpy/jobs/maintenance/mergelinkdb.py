@@ -32,7 +32,7 @@ def mergelinkdb(
     with merging_into(LinkDb(out), inputs) as path:
         target = LinkDb(path)
         with target.writing(ctx.settings, ctx.engine, create=True) as update:
-            # Read before the links, which are committed first: a page's time must not be the newer.
+            # Read first. A fetch time newer than its links would make invertlinks skip the page.
             sources = [db.sources.snapshot() for db in inputs if db.sources.exists()]
             links = all_rows(db.snapshot() for db in inputs)
             counts = _merge_links(ctx, update, links, normalize, filter)

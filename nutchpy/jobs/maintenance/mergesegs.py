@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nutchpy.errors import InputError
+from nutchpy.errors import InputError, StorageError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.parse.step import ensure_parsed
 from nutchpy.jobs.shared.screening import screen_urls
@@ -102,7 +102,11 @@ def _without_own_output(segments: list[Segment], out: Path) -> list[Segment]:
 def _slices_in(folder: Path, digest: str) -> dict[int, Segment]:
     """What an earlier run of the same merge has published, by number."""
     lineages = ((segment, read_lineage(segment)) for segment in segments_in(folder))
-    return {lineage.slice: segment for segment, lineage in lineages if lineage.digest == digest}
+    slices = {lineage.slice: segment for segment, lineage in lineages if lineage.digest == digest}
+    for segment in slices.values():
+        if faults := segment.damage():
+            raise StorageError(f"{faults[0]}; delete {segment.path}, and merge again")
+    return slices
 
 
 def _choose(
@@ -138,7 +142,7 @@ def _best_fetches(
 ) -> str:
     """Within a segment, the fetch that `updatedb` takes. Between segments, the newest.
 
-    But a 304 or a temporary error must not displace the copy that it leaves standing. Every tie is
+    But an older copy wins over a 304 or a temporary error, as it is still current. Every tie is
     broken, since a rerun has to cut the same slices.
     """
     numbers = {segment: number for number, segment in enumerate(inputs)}

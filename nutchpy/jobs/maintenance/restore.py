@@ -33,6 +33,7 @@ from nutchpy.storage.files import MANIFEST, sync
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.lineage import applied_chunks
 from nutchpy.storage.lock import exclusive
+from nutchpy.storage.meta import Meta
 from nutchpy.storage.pending import pending_segments, segments_in
 from nutchpy.storage.run import crawl_lock
 from nutchpy.storage.schemas import DATUM, URL_ONLY
@@ -131,6 +132,9 @@ class _Restorer:
             held.mkdir(exist_ok=True)
         elif held.exists():
             self._set_aside(path)  # what a killed restore had made of it
+        elif path.is_symlink():
+            held.symlink_to(path.resolve())  # a relative link would dangle there
+            path.unlink()
         else:
             _move(path, held)
 
@@ -178,18 +182,22 @@ class _Restorer:
                 yield f"{self.folder.path / path.name}: set aside as {path}"
 
     def _salvage_crawldb(self, segments: list[Segment]) -> None:
-        """Start a new crawldb from the sound parts of the damaged one."""
+        """Add the sound parts of the damaged crawldb to a new one, which a crawl may have begun."""
         ctx, old, new = self.ctx, CrawlDb(self._held.crawldb), CrawlDb(self.folder.crawldb)
-        if not new.exists():
-            with new.writing(ctx.settings, ctx.engine, create=True) as update:
-                scope = next((s.scope() for s in reversed(segments) if s.state().lists), None)
-                update.meta.scope, sound = scope.mode if scope else None, []
-                with suppress(NutchError):  # the manifest may be what is damaged
-                    snapshot = old.snapshot()
-                    update.meta = replace(snapshot.meta, absorbed={})
-                    parts = zip(snapshot.parts, snapshot.files, strict=True)
-                    sound = [path for part, path in parts if not part.file.damage(snapshot.folder)]
-                update.upsert(scan(sound, DATUM))
+        meta, sound = Meta(), []
+        if scope := next((s.scope() for s in reversed(segments) if s.state().lists), None):
+            meta.scope = scope.mode
+        with suppress(NutchError):  # the manifest may be what is damaged
+            snapshot = old.snapshot()
+            meta = replace(snapshot.meta, absorbed={})
+            parts = zip(snapshot.parts, snapshot.files, strict=True)
+            sound = [path for part, path in parts if not part.file.damage(snapshot.folder)]
+        with new.writing(ctx.settings, ctx.engine, create=True) as update:
+            if not new.exists():
+                update.meta = meta
+            update.upsert(
+                subquery(f"FROM {scan(sound, DATUM)} ANTI JOIN {update.scan()} USING (url)")
+            )
         if old.purged.exists():
             with new.purged.writing(ctx.settings, ctx.engine, create=True) as update:
                 update.upsert(scan(old.purged.snapshot().files, URL_ONLY))

@@ -236,3 +236,39 @@ def test_a_killed_rebuild_keeps_the_sound_parts(nutchpy, cycle, folder):
 def test_rollback_killed_at_every_commit(nutchpy, cycle, folder):
     cycle.inject("http://127.0.5.1:1/mistake")
     assert_reruns_agree(nutchpy, folder, ("check", "-rollback"), lambda: restored(cycle))
+
+
+@pytest.mark.parametrize(("name", "files"), [("index", "*.seg"), ("crawldb", "manifest*.json")])
+def test_what_a_relative_link_points_to_is_made_again(cycle, folder, name, files):
+    before = essentials(folder)
+    (folder / name).rename(folder.parent / "store")
+    (folder / name).symlink_to("../store")
+    for path in (folder / name).glob(files):
+        cut(path)
+    list(restore(cycle.ctx, folder))
+    assert check(cycle.ctx, folder).damage == []
+    assert essentials(folder) == before
+
+
+def test_a_crawldb_that_was_begun_after_a_killed_restore_gets_the_salvaged_urls(cycle, folder):
+    cycle.inject("http://127.0.5.2:1/only-in-the-crawldb")
+    before = set(cycle.records())
+    (folder / ".restoring").mkdir()
+    (folder / "crawldb").rename(folder / ".restoring/crawldb")
+    cycle.inject("http://127.0.5.2:1/new")
+    list(restore(cycle.ctx, folder))
+    assert set(cycle.records()) == {*before, "http://127.0.5.2:1/new"}
+
+
+def test_an_index_from_a_later_release_is_not_damage(cycle, folder):
+    marker = folder / "index/index.json"
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"layout": 999}))
+    with pytest.raises(StorageError, match="upgrade nutchpy"):
+        check(cycle.ctx, folder)
+
+
+@pytest.mark.parametrize("pattern", ["index/*.seg", "segments/*/manifest.json"])
+def test_a_semicolon_in_a_path_cuts_no_message_short(cycle, folder, pattern):
+    odd = folder.rename(folder.with_name("a; b"))
+    cut(min(odd.glob(pattern)))
+    assert str(odd) in check(cycle.ctx, odd).damage[0].faults[0]

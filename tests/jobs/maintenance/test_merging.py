@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from nutchpy.errors import InputError
+from nutchpy.errors import InputError, StorageError
 from nutchpy.jobs.exchange.export.run import export
 from nutchpy.jobs.fetch import fetch
 from nutchpy.jobs.index import index
@@ -232,6 +232,13 @@ def test_only_the_same_merge_counts_as_done(cycle, recrawled, tmp_path):
     assert merge() == first
     cycle.configure({"urlfilter.regex.rules": "-/news\n+."})
     assert len({first, merge(filter=True), merge(slice_urls=9)}) == 3
+
+
+def test_a_damaged_earlier_merge_does_not_count_as_done(cycle, recrawled, tmp_path):
+    (merged,) = mergesegs(cycle.ctx, tmp_path / "out", segments(cycle)).segments
+    next(merged.glob("content/*")).write_text("cut")
+    with pytest.raises(StorageError, match="merge again"):
+        mergesegs(cycle.ctx, tmp_path / "out", segments(cycle))
 
 
 def test_merged_fetch_lists_keep_their_hosts_delays(cycle):

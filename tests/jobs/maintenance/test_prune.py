@@ -119,7 +119,7 @@ def assert_rerun_loses_nothing(cycle, recrawled):
     return verify
 
 
-def test_killed_before_the_originals_go(nutchpy, assert_rerun_loses_nothing):
+def test_killed_as_it_saves_the_history(nutchpy, assert_rerun_loses_nothing):
     assert was_killed(nutchpy, "*/crawldb/manifest.previous.json", "prune", "-dir", "crawl")
     assert_rerun_loses_nothing()
 
