@@ -139,8 +139,9 @@ class Searcher:
 
         `sort` names a stored field to order by, and `group_by` one to take the place of the site.
         """
-        if min(start, rows, hits_per_site) < 0:
-            raise InputError("start, rows and hits_per_site cannot be negative")
+        if min(start, rows) < 0:
+            raise InputError("start and rows cannot be negative")
+        hits_per_site = max(hits_per_site, 0)
         shards = self.shards
         with self._verify_on_error():
             query = _parse(shards, text, filters)
@@ -235,7 +236,10 @@ class Searcher:
 
 
 def _parse(shards: list[Shard], text: str, filters: Mapping[str, str] | None = None) -> Query:
-    query = parse_query(text, set[str]().union(*(shard.other_fields for shard in shards)))
+    others = set[str]().union(*(shard.other_fields for shard in shards))
+    query = parse_query(text, others)
+    for name in set(filters or ()).difference(fields.FILTER_FIELDS, fields.TEXT_FIELDS, others):
+        raise InputError(f"no field is named {name!r}; try {', '.join(fields.FILTER_FIELDS)}")
     clauses = [filter_clause(name, value) for name, value in (filters or {}).items() if value]
     if not query.wanted():
         return query

@@ -122,6 +122,13 @@ def test_undecodable_bytes_find_nothing(library):
         assert library.found("fox", filters={name: bad}) == []
 
 
+def test_a_text_field_can_be_a_filter_and_a_negative_site_limit_is_none(library):
+    every = library.put(PAGES).found("fox")
+    assert every
+    assert library.found("fox", hits_per_site=-1) == every
+    assert set(library.found("fox", filters={"content": "fox"})) <= set(every)
+
+
 @pytest.mark.parametrize("options", [{"filters": {"colour": "*"}}, {"start": -1}, {"rows": -2}])
 def test_options_that_make_no_sense_are_refused(library, options):
     with pytest.raises(InputError):

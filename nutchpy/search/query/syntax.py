@@ -116,8 +116,6 @@ def parse_query(text: str, other_fields: Container[str] = ()) -> Query:
 
 def filter_clause(name: str, value: str) -> Clause:
     """What `name:value` means in a query, for a value that comes apart from one."""
-    if name not in FILTER_FIELDS:
-        raise InputError(f"no filter is named {name!r}; there are {', '.join(FILTER_FIELDS)}")
     return Clause((value.encode(errors="replace").decode().strip().lower(),), name)
 
 

@@ -32,7 +32,7 @@ class Hit:
     document: Document
     score: float
     fragments: list[Fragment]
-    # Whether the limit on hits a site kept out other hits from this site.
+    # Whether the per-site limit kept out other hits from this site.
     more_from_site: bool = False
     explanation: Explanation | None = None
 
@@ -72,7 +72,7 @@ class Hit:
 
 @dataclass
 class Results:
-    total: int  # every match, whatever the limit on hits a site
+    total: int  # every match, whatever the per-site limit
     hits: list[Hit]
     has_more: bool = False  # whether there is a next page
     suggestion: str | None = None
