@@ -104,9 +104,6 @@ class Settings:
         """Take the rule files that a later copy of these settings has read since."""
         self._files |= other._files
 
-    def files_read(self) -> list[TextFile]:
-        return [file for file in self._files.values() if file]
-
     def _parse(self, setting: Setting[T]) -> T:
         value = self.given(setting) or Value(setting.default, "default")
         text = self._expand(setting.name, value.text)
@@ -139,7 +136,7 @@ class Settings:
 
 
 class RecordingSettings(Settings):
-    """The same settings, noting in `read` each value and file that is asked for, but no secret."""
+    """The same settings, noting in `read` each value and file asked for. Store only its digest."""
 
     def __init__(self, settings: Settings) -> None:
         vars(self).update(vars(settings))

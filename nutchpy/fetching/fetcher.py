@@ -27,7 +27,7 @@ __all__ = ["Fetched", "Fetcher"]
 
 
 class Fetcher:
-    """HostState delays, robots.txt rules and connections carry over from one call to the next."""
+    """Host delays, robots.txt rules and connections carry over from one call to the next."""
 
     def __init__(
         self, settings: Settings, protocols: Sequence[FetchProtocol], now: Callable[[], int]

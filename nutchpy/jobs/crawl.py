@@ -9,7 +9,6 @@ from pathlib import Path
 from time import perf_counter
 
 from nutchpy.config.options.db import SCHEDULE_CLASS
-from nutchpy.errors import NutchError
 from nutchpy.fetching.fetcher import Fetcher
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.dedup import dedup
@@ -134,14 +133,19 @@ class _Crawl:
             self._run_rounds(last)
         try:
             self._index()
-        except NutchError as error:
-            # Tonight's pages come first. Indexing is tried again after them.
+        except Exception as error:
+            # Tonight's pages come first. Indexing is tried again after them, and raises then.
             log.warning("%s", error)
 
     def _new_run(self, started: int) -> Run:
-        names = [segment.name for segment in segments_in(self.folder.segments)]
-        names.append(CrawlDb(self.folder.crawldb).snapshot().meta.last_segment)
-        return Run(started, max(names), self.plan.depth, self.plan.top_n, self.plan.refetch)
+        db, plan = CrawlDb(self.folder.crawldb).snapshot(), self.plan
+        after = max(db.meta.last_segment, *(s.name for s in segments_in(self.folder.segments)), "")
+        waiting = (s.state() for s in pending_segments(db.path, db.meta, self.folder.segments))
+        earlier = [state.generated for state in waiting if state.chunks]
+        if (last := read_run(self.folder)) and not last.finished:
+            earlier.append(last.changes_since or last.started)
+        since = min([started, *earlier])
+        return Run(started, after, plan.depth, plan.top_n, plan.refetch, changes_since=since)
 
     def _run_rounds(self, run: Run) -> Run:
         db, folder = CrawlDb(self.folder.crawldb), self.folder

@@ -11,7 +11,7 @@ from pathlib import Path
 from nutchpy.config.options import parse as options
 from nutchpy.config.options.fetcher import SERVER_DELAY
 from nutchpy.engine.local import LocalEngine
-from nutchpy.errors import NutchError
+from nutchpy.errors import ConfigError, NutchError
 from nutchpy.fetching.fetcher import Fetched, Fetcher
 from nutchpy.fetching.resources import LocalResourceError, raise_if_local
 from nutchpy.jobs.context import Context
@@ -136,11 +136,12 @@ def _fetch_lists(
                     parser.collect()
                 ctx.progress("fetching", min(done, total - 1), total)
             writer.flush()
-        except (LocalResourceError, MemoryError) as error:
+        except (LocalResourceError, ConfigError, MemoryError) as error:
             fetcher.close()  # its idle connections may hold the files that the commit needs
             with suppress(NutchError, OSError, MemoryError):
                 writer.flush()
             raise_if_local(error)
+            raise
         finally:
             ctx.stop.listening = False
             ctx.progress("fetching", total, total)

@@ -47,7 +47,7 @@ class RecordFilter:
     status: Status | None = None
     min_retries: int | None = None
     sample: float = 1.0
-    condition: Condition | None = None
+    condition: Condition = ALWAYS
 
 
 def stats(ctx: Context, crawldb: AnyPath, *, by_host: bool = False) -> Stats:
@@ -134,7 +134,7 @@ def _stats(sql: Sql, snapshot: Snapshot, by_host: bool, quantiles: list[float]) 
 
 
 def _selected(sql: Sql, snapshot: Snapshot, only: RecordFilter) -> Iterator[CrawlDatum]:
-    wanted = only.condition or ALWAYS
+    wanted = only.condition
     if only.status:
         wanted &= Condition(f"status = {only.status:d}")
     if only.min_retries:

@@ -34,6 +34,7 @@ class Status(_Code):
 DB_STATUSES = tuple(status for status in Status if status < Status.FETCH_SUCCESS)
 # The page answered with content the last time it answered at all.
 LIVE = (Status.DB_FETCHED, Status.DB_NOTMODIFIED, Status.DB_DUPLICATE)
+DB_REDIRECTS = (Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM)
 REDIRECTS = (Status.FETCH_REDIR_TEMP, Status.FETCH_REDIR_PERM)
 # What a fetch makes of a URL's status. A retry and a skip depend on the record, and are not here.
 DB_STATUS_AFTER: dict[int, Status] = {

@@ -20,6 +20,7 @@ class Run:
     refetch: bool
     finished: int | None = None
     rounds_done: bool = False  # only indexing was left
+    changes_since: int | None = None  # before `started` if it finishes an earlier run's work
 
 
 def crawl_lock(folder: Path, create: bool = False) -> AbstractContextManager[None]:

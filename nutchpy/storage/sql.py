@@ -80,11 +80,13 @@ class Sql:
             while rows := cursor.fetchmany(batch):
                 yield from rows
 
-    def records(self, record: type[T], rows: Relation, order_by: str = "") -> Iterator[T]:
+    def records(
+        self, record: type[T], rows: Relation, order_by: str = "", batch: int = _BATCH_ROWS
+    ) -> Iterator[T]:
         """Stream instances of a dataclass, from the columns that are named after its fields."""
         order = f" ORDER BY {order_by}" if order_by else ""
         query = f"SELECT {columns(schema_of(record))} FROM {rows}{order}"
-        return itertools.starmap(record, self.rows(query))
+        return itertools.starmap(record, self.rows(query, batch))
 
     def copy(self, query: str, path: Path) -> int:
         """Write one Parquet file. Returns the number of rows."""

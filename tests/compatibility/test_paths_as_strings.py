@@ -60,7 +60,7 @@ def test_a_whole_cycle_with_strings(cycle, serve, tmp_path, monkeypatch):
     assert invertlinks(ctx, linkdb, [segment])["links"] == 1
     assert dedup(ctx, crawldb)["marked"] == 0
     assert index(ctx, crawldb, [segment], linkdb)["indexed_total"] == 1
-    assert index(ctx, crawldb, [segment], linkdb, indexes="shards")["indexed_total"] == 1
+    assert index(ctx, crawldb, segment, linkdb, indexes="shards")["indexed_total"] == 1
     assert Path("shards").is_dir()
     assert clean(ctx, crawldb).total() == 0
     assert crawl(ctx, "crawl", [], Plan(depth=1)).rounds == 1

@@ -146,3 +146,12 @@ def test_a_thread_that_cannot_start_is_named(fetcher, serve):
             harness.fetch(site.url())
     finally:
         threading.stack_size(usual)
+
+
+@pytest.mark.parametrize("protocol", ["protocol-curl", "protocol-http"])
+def test_plain_http_needs_no_certificate_authorities(nutchpy, serve, protocol):
+    site = serve({"/": page("Home")})
+    nutchpy.seed(site.url())
+    nutchpy.env["SSL_CERT_FILE"] = "missing.pem"
+    nutchpy.crawl("-noIndex", f"-Dplugin.includes={protocol}|parse-html|urlfilter-regex")
+    assert site.requested() == ["/"]

@@ -142,15 +142,10 @@ def wait_for_requests(site, count, process):
         time.sleep(0.01)
 
 
-@pytest.mark.parametrize(
-    ("sent", "most_repeated"),
-    [
-        pytest.param(signal.SIGKILL, 15, marks=pytest.mark.slow),
-        pytest.param(signal.SIGTERM, 1, marks=pytest.mark.slow),
-        (signal.SIGINT, 1),
-    ],
-)
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("sent", "most_repeated"), [(signal.SIGKILL, 15), (signal.SIGTERM, 1), (signal.SIGINT, 1)]
+)
 def test_a_stopped_fetch_keeps_what_it_had(nutchpy, slow_site, sent, most_repeated):
     with nutchpy.start(*CRAWL[:4], "-report", "report.json") as process:
         wait_for_requests(slow_site, 40, process)

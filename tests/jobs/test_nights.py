@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from nutchpy.config.options.plugins import PLUGIN_INCLUDES
 from nutchpy.errors import NutchError
 from nutchpy.jobs.crawl import Plan, crawl
 from nutchpy.jobs.index.step import IndexOptions, index
@@ -51,6 +52,7 @@ def test_a_stopped_refetch_is_finished_and_then_tonight_s_happens(
     run(refetch=True, after_days=days)
     assert sorted(site.requested()) == sorted(site.routes)
     assert (found("cashew"), found("hazel")) == (["/a"], ["/b"])
+    assert reported(cycle)[1] == [site.url("/a"), site.url("/b")]
 
 
 def test_a_refetch_that_stopped_among_its_rounds_goes_on_the_same_night(cycle, run, site):
@@ -95,7 +97,7 @@ def misdated(request, cycle, run, site):
 
 def reported(cycle):
     with changes(cycle.ctx, cycle.folder.path, diff=True) as found:
-        diffs = [" ".join(diff.lines) for diff in found.diffs]
+        diffs = [" ".join(diff.lines or ()) for diff in found.diffs]
         return list(found.added), list(found.changed), list(found.gone), diffs
 
 
@@ -141,3 +143,62 @@ def test_merging_prefers_a_true_time_to_one_in_the_future(cycle, run, misdated, 
     (merged,) = mergesegs(cycle.ctx, tmp_path / "merged", all_segments(cycle)).segments
     rows = (row for path in Segment(merged).files(TEXT) for row in read_records(path, ParseText))
     assert "cashew" in next(row.text for row in rows if row.url == url)
+
+
+def test_changes_include_a_pending_segment_that_the_run_applied(cycle, run, site):
+    run(site.url(), index=False)
+    site.routes["/a"] = page("A", "cashew")
+    cycle.fetched(add_days=40)
+    run(index=False)
+    assert reported(cycle)[1] == [site.url("/a")]
+
+
+def test_what_was_found_with_the_clock_ahead_is_due_and_reported(cycle, run, site):
+    run(site.url(), depth=1, index=False, after_days=20)
+    run(index=False, after_days=-20)
+    assert reported(cycle)[0] == sorted(map(site.url, site.routes))
+
+
+BROKEN_WRITER = """
+class Plugin:
+    batch_size = 1
+
+    def __init__(self, settings): ...
+    def open(self, params): raise ConnectionRefusedError
+    def write(self, documents): ...
+    def delete(self, ids): ...
+    def commit(self): ...
+    def close(self): ...
+"""
+FULL_DISK_PARSER = """
+import errno
+
+class Plugin:
+    media_types = ("text/html",)
+
+    def __init__(self, settings): ...
+    def parse(self, content): raise OSError(errno.ENOSPC, "full")
+"""
+
+
+def switch_on(cycle, folder, name, source):
+    (folder / f"{name}.py").write_text(source)
+    includes = f"{PLUGIN_INCLUDES.default}|{name}"
+    cycle.configure({"plugin.folders": str(folder), "plugin.includes": includes})
+
+
+def test_a_writer_that_raises_anything_stops_no_fetching(cycle, run, site, tmp_path):
+    switch_on(cycle, tmp_path, "indexer-broken", BROKEN_WRITER)
+    for _ in range(2):
+        site.hits.clear()
+        with pytest.raises(ConnectionRefusedError):
+            run(site.url("/c"), refetch=True)
+        assert site.requested() == ["/c"]
+
+
+def test_a_full_disk_while_parsing_is_not_charged_to_the_page(cycle, run, found, site, tmp_path):
+    run(site.url("/c"))
+    switch_on(cycle, tmp_path, "parse-full", FULL_DISK_PARSER)
+    with pytest.raises(NutchError, match="free some disk space"):
+        run(refetch=True)
+    assert (found("almond"), cycle[site.url("/c")].parse_error) == (["/c"], None)

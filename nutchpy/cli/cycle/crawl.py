@@ -127,7 +127,7 @@ def _conclude(ctx: Context, folder: Path, plan: "Plan", outcome: "Outcome") -> M
         say(
             f"Stopping at depth={outcome.rounds} - no more URLs to fetch: {outcome.stopped_because}"
         )
-        if not outcome.rounds:
+        if not outcome.rounds and "updatedb" not in outcome.counts:
             log.warning(
                 "No URLs to fetch; `crawl -refetch` fetches known pages before they are due"
             )

@@ -16,7 +16,6 @@ from nutchpy.model.javatext import java_float
 from nutchpy.model.layouts import datum_text
 from nutchpy.model.status import DB_STATUSES, Status
 from nutchpy.storage.crawldb import CrawlDb
-from nutchpy.storage.sqltext import Condition
 
 
 @nutch_command()
@@ -96,8 +95,7 @@ def command(
         say(_describe(ctx, crawldb, url))
     if dump:
         wanted = Status[status.upper()] if status else None
-        matching = Condition(condition) if condition else None
-        only = readdb.RecordFilter(regex, wanted, retry, sample, matching)
+        only = readdb.RecordFilter(regex, wanted, retry, sample, condition)
         say(f"CrawlDb dump: {readdb.dump(ctx, crawldb, dump, format, only)} records in {dump}")
     if top:
         count = readdb.top_scores(ctx, crawldb, *top, minimum or 0.0)

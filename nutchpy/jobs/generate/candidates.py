@@ -12,7 +12,7 @@ from nutchpy.errors import ConfigError
 from nutchpy.jobs.context import Context
 from nutchpy.model.clock import is_future_sql
 from nutchpy.model.datum import SECOND
-from nutchpy.model.status import DB_STATUSES
+from nutchpy.model.status import DB_STATUSES, Status
 from nutchpy.storage.schemas import DATUM, with_host
 from nutchpy.storage.sql import Sql, open_sql, sql_budget
 from nutchpy.storage.sqltext import ALWAYS, Condition, Relation, listed, quote, scan, subquery
@@ -47,7 +47,9 @@ def judging_columns(ctx: Context, test: DueTest) -> str:
     for scoring in ctx.plugins.instances("scoring"):
         sort = scoring.sort_value(sort)
     horizon = test.now + settings[INTERVAL_MAX] * SECOND
-    misdated = is_future_sql("last_fetch_time", ctx.now())
+    # A URL that was never tried has been due since it was found.
+    found = f"if(status = {Status.DB_UNFETCHED:d} AND last_segment IS NULL, fetch_time, NULL)"
+    misdated = is_future_sql(f"coalesce(last_fetch_time, {found})", ctx.now())
     due = f"fetch_time <= {test.now} OR fetch_time > {horizon} OR {misdated} IS TRUE"
     if test.refetch_through is not None:
         due += f" OR coalesce(last_segment, '') <= {quote(test.refetch_through)}"

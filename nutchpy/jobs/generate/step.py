@@ -101,7 +101,7 @@ def _due_test(
         moment,
         scan_part(GENERATE, fresh) if fresh else None,
         selection.refetch_through,
-        Condition(str(selection.condition)) if selection.condition else ALWAYS,
+        Condition(str(selection.condition or ALWAYS)),
         update.meta.resting_hosts,
     )
 
@@ -189,7 +189,7 @@ def _warn_of_future_times(sql: Sql, listed: Relation, now: int) -> None:
     if count:
         log.warning(
             "%d URLs were last fetched in the future (up to %s), so this machine's clock was or is "
-            "wrong; fetching them again in full",
+            "wrong; fetching them again",
             count,
             java_date(latest),
         )

@@ -6,11 +6,11 @@ from nutchpy.errors import ConfigError
 from nutchpy.jobs.hosts.tallies import FETCHED
 from nutchpy.jobs.shared.expressions.terms import SqlType
 from nutchpy.jobs.shared.expressions.variables import datum_variable
-from nutchpy.model.status import Status
+from nutchpy.model.status import DB_REDIRECTS, Status
 from nutchpy.storage.hostdb import STATUS_COLUMNS
 from nutchpy.storage.sqltext import Relation, listed, quote, subquery
 
-_REDIRECTS = listed([Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM])
+_REDIRECTS = listed(DB_REDIRECTS)
 _IS_ROOT = "regexp_full_match(url, 'https?://[^/?#]+/?')"
 # Sorts a host's URLs by their distance from a seed.
 _NEAREST = "(coalesce(distance, 2147483647), url)"

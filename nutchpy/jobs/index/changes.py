@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.screening import screen_urls
 from nutchpy.model.clock import is_future_sql, recency_sql
-from nutchpy.model.status import ENDINGS, LIVE, Status
+from nutchpy.model.status import DB_REDIRECTS, ENDINGS, LIVE, Status
 from nutchpy.storage import schemas
 from nutchpy.storage.crawldb import DATUM_COLUMNS, CrawlDb, db_status_sql
 from nutchpy.storage.pages import HAS_COPY, INDEXABLE
@@ -25,9 +25,8 @@ from nutchpy.storage.sqltext import (
     subquery,
 )
 
-_MOVED = (Status.DB_REDIR_PERM, Status.DB_REDIR_TEMP)
 # Why a page does not belong in an index, as it is named in the counts.
-_REASON = f"""CASE WHEN status IN {listed(_MOVED)} THEN 'redirects'
+_REASON = f"""CASE WHEN status IN {listed(DB_REDIRECTS)} THEN 'redirects'
     WHEN status = {Status.DB_DUPLICATE} OR ({HAS_COPY} AND duplicate_of IS NOT NULL)
         THEN 'duplicates'
     WHEN {HAS_COPY} AND noindex THEN 'robots_noindex'
@@ -165,7 +164,9 @@ def deletions(
         gone = ALWAYS if scope.segments is None else Condition(f"id IN {_purged(crawldb)}")
         found.append(f"SELECT id, 'gone' FROM {held} ANTI JOIN {pages} USING (id) WHERE {gone}")
     if scope.delete_gone and is_remote and scope.segments is not None:
-        dead = Condition(f"status IN {listed((Status.DB_GONE, Status.DB_DUPLICATE, *_MOVED))}")
+        dead = Condition(
+            f"status IN {listed((Status.DB_GONE, Status.DB_DUPLICATE, *DB_REDIRECTS))}"
+        )
         if scope.segments:
             dead &= Condition(f"last_segment IN {listed(scope.segments)}")
         found.append(f"SELECT id, {_REASON} FROM {pages} ANTI JOIN {held} USING (id) WHERE {dead}")

@@ -17,6 +17,7 @@ from nutchpy.jobs.index.documents import PageTask, Tally, page_tasks
 from nutchpy.jobs.index.rebuild import rebuild
 from nutchpy.jobs.parse.step import ensure_parsed
 from nutchpy.model.document import IndexWriter
+from nutchpy.model.paths import AnyPath, OneOrMore, as_paths
 from nutchpy.plugins.indexfilters.chain import DocumentMaker
 from nutchpy.search.folder import DONE, IndexFolder, LockedIndex, backend
 from nutchpy.storage.crawldb import CrawlDb
@@ -49,7 +50,7 @@ class IndexOptions:
     params: dict[str, str] = field(default_factory=dict)
 
 
-def sync_index(ctx: Context, crawl_dir: str | Path) -> Counter[str]:
+def sync_index(ctx: Context, crawl_dir: AnyPath) -> Counter[str]:
     """Make the indexes match the whole crawl. Only pages that have changed are read."""
     crawl = CrawlFolder(Path(crawl_dir))
     linkdb = LinkDb(crawl.linkdb)
@@ -65,11 +66,11 @@ def sync_index(ctx: Context, crawl_dir: str | Path) -> Counter[str]:
 
 def index(
     ctx: Context,
-    crawldb: str | Path | None,
-    segment_paths: Sequence[str | Path],
-    linkdb: str | Path | None = None,
+    crawldb: AnyPath | None,
+    segment_paths: OneOrMore,
+    linkdb: AnyPath | None = None,
     options: IndexOptions | None = None,
-    indexes: str | Path | None = None,
+    indexes: AnyPath | None = None,
 ) -> Counter[str]:
     """Add the segments' pages to the index beside the crawldb, and to the other writers.
 
@@ -80,7 +81,7 @@ def index(
     if db:
         db.require()
     links = _existing_linkdb(Path(linkdb)) if linkdb else None
-    segments = _fetched(open_segments([Path(path) for path in segment_paths]))
+    segments = _fetched(open_segments(as_paths(segment_paths)))
     ctx.plugins.require(DocumentMaker)
     if sum(segment.state().count(FETCH) for segment in segments) > _WORTH_WARMING:
         ctx.engine.warm_up(local.__name__)
@@ -97,7 +98,7 @@ def index(
     return counts
 
 
-def clean(ctx: Context, crawldb: str | Path, commit: bool = True) -> Counter[str]:
+def clean(ctx: Context, crawldb: AnyPath, commit: bool = True) -> Counter[str]:
     """Delete gone, moved, duplicate and `noindex` pages from the indexes."""
     db = CrawlDb(Path(crawldb))
     db.require()

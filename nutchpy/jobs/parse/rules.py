@@ -1,7 +1,8 @@
 """A digest of everything that could give the same bytes another parse.
 
 A page that was stored under another digest is fetched and parsed in full, even if it has not
-changed. So a release must keep the digest of an unchanged configuration as it was.
+changed. So a release must keep the digest of an unchanged configuration as it was. The one
+exception is third-party plugins, whose source and settings format 1 left out.
 """
 
 import hashlib

@@ -206,11 +206,11 @@ class _SegmentReader:
             yield url, layouts.datum_text(datum)
 
     def _parse_data(self, chunks: list[Chunk]) -> Iterator[tuple[str, str]]:
-        for data in self._sql.records(ParseData, self._wanted(self._scan(DATA, chunks)), "url"):
+        for data in self._sql.records(ParseData, self._wanted(self._scan(DATA, chunks)), "url", 64):
             yield data.url, layouts.parse_data_text(data, self._segment.name)
 
     def _texts(self, chunks: list[Chunk]) -> Iterator[tuple[str, str]]:
-        for row in self._sql.records(ParseText, self._wanted(self._scan(TEXT, chunks)), "url"):
+        for row in self._sql.records(ParseText, self._wanted(self._scan(TEXT, chunks)), "url", 64):
             yield row.url, row.text
 
 

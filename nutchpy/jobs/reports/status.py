@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.view import CrawlView, next_step, read_crawl, reading
-from nutchpy.model.status import ProtocolStatus, Status
+from nutchpy.model.status import DB_REDIRECTS, ProtocolStatus, Status
 from nutchpy.storage.meta import Round
 from nutchpy.storage.pages import HAS_COPY, INDEXABLE
 from nutchpy.storage.segment import FETCH, GENERATE
@@ -16,7 +16,7 @@ from nutchpy.storage.sqltext import Condition, Relation, host_sql, listed, subqu
 TOP = 10
 MOST_SOURCES = 100
 
-_MOVED = listed((Status.DB_REDIR_PERM, Status.DB_REDIR_TEMP))
+_MOVED = listed(DB_REDIRECTS)
 _REFUSED = listed((ProtocolStatus.ROBOTS_DENIED, ProtocolStatus.BLOCKED))
 # The last attempt was a request, and it failed.
 _FAILED = Condition(

@@ -75,7 +75,9 @@ class CrawlView:
 
     def last_run_time(self) -> int:
         """When the last run began: a `crawl` command, or else one round of single steps."""
-        return self.run.started if self.run else self._last_applied_time()
+        return (
+            (self.run.changes_since or self.run.started) if self.run else self._last_applied_time()
+        )
 
     def _last_applied_time(self) -> int:
         return next((r.generated_time for r in reversed(self.rounds) if not r.waits_for), 0)

@@ -11,7 +11,7 @@ from functools import partial
 from nutchpy.jobs.context import Context
 from nutchpy.model.datum import SECOND
 from nutchpy.model.reasons import ReasonCode
-from nutchpy.model.status import Status
+from nutchpy.model.status import DB_REDIRECTS, Status
 from nutchpy.storage.pages import HAS_COPY
 from nutchpy.storage.pending import segments_in
 from nutchpy.storage.segment import PARSE, Segment, scan_part
@@ -21,7 +21,7 @@ from nutchpy.storage.table import Transaction
 _REASON, _CODE = quote(ReasonCode.ORPHANED.template), quote(ReasonCode.ORPHANED.value)
 # Format 1 stored the sentence alone.
 _IS_RETIRED = f"coalesce(reason_code = {_CODE}, reason = {_REASON})"
-_REDIRECTS = Condition(f"status IN {listed([Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM])}")
+_REDIRECTS = Condition(f"status IN {listed(DB_REDIRECTS)}")
 _COPY = ("segment", "copy_time", "duplicate_of", "etag", "last_modified", "parse_rules")
 
 

@@ -69,7 +69,7 @@ class Transitions:
             new.fetch_time = fetched.retry_time or min(old.fetch_time, fetched.fetch_time)
             return new
         if is_future(old.last_fetch_time, fetched.fetch_time):
-            _forget_future_times(new, fetched.fetch_time)
+            _correct_future_times(new, fetched.fetch_time)
         _note_attempt(new, fetched)
         if fetched.status == Status.FETCH_RETRY:
             self._retry(new, fetched)
@@ -126,11 +126,11 @@ class Transitions:
         new.status, new.fetch_time = Status.DB_GONE, when + new.interval * SECOND
 
 
-def _forget_future_times(new: CrawlDatum, now: int) -> None:
+def _correct_future_times(new: CrawlDatum, now: int) -> None:
     """Otherwise `changes` would list the page every night until the clock caught up."""
     for name in ("added_time", "changed_time", "gone_time"):
         if is_future(getattr(new, name), now):
-            setattr(new, name, None)
+            setattr(new, name, now)
     new.modified_time = min(new.modified_time, now)
     new.linked_time = new.linked_time and min(new.linked_time, now)
 

@@ -9,6 +9,7 @@ from nutchpy.config.options.parsers import (
     XPATH_FIELD_PREFIX,
 )
 from nutchpy.errors import NutchError
+from nutchpy.fetching.resources import raise_if_local
 from nutchpy.model.content import Content, NoParserError, Parse, ParseError
 from nutchpy.model.plugins import Parser
 from nutchpy.plugins.discovery import Installed
@@ -30,7 +31,7 @@ class ParserSet:
         self._skip_truncated = plugins.settings[SKIP_TRUNCATED]
         self._by_type: dict[str, Installed] = {}
         for plugin in plugins.enabled("parsers"):  # third-party ones come last, and so win
-            if plugin.source == "built in":
+            if plugin.is_builtin:
                 kinds = media.TAKEN_BY[plugin.id]
             else:
                 kinds = plugins.instance(plugin).media_types
@@ -66,9 +67,11 @@ class ParserSet:
         except (ParseError, NutchError):
             raise
         except Exception as error:  # libraries meet damaged files with errors of every kind
+            if isinstance(error, OSError):
+                raise_if_local(error)
             raise ParseError(f"{plugin.id}: {type(error).__name__}: {error}") from error
         # The standard decoders, which pages and plain text go through, give only valid text.
-        is_valid = plugin.source == "built in" and content.content_type in _TEXTUAL
+        is_valid = plugin.is_builtin and content.content_type in _TEXTUAL
         return parse if is_valid else with_valid_text(parse)
 
     def _check_settings(self) -> None:

@@ -150,7 +150,7 @@ class LinkPolicy:
 
     @cached_property
     def _schemes(self) -> set[str]:
-        added = [p for p in self._plugins.enabled("protocols") if p.source != "built in"]
+        added = [p for p in self._plugins.enabled("protocols") if not p.is_builtin]
         schemes = (scheme for plugin in added for scheme in self._plugins.instance(plugin).schemes)
         return {"http", "https", "file", *schemes}
 

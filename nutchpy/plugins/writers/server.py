@@ -84,7 +84,8 @@ class Server:
         self._session = requests.Session()
         self._session.trust_env = False  # the proxy is for the web, not for the user's own servers
         tls = Client(settings)
-        self._session.verify = tls.verify and str(tls.authorities)
+        if any(node.scheme == "https" for node in nodes):
+            self._session.verify = tls.verify and str(tls.authorities)
         if not tls.verify:
             urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
         headers, self._secrets = _credentials(nodes[0], values)

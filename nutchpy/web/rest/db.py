@@ -20,7 +20,6 @@ from nutchpy.model.status import DB_STATUSES, Status
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage.segment import DATA, Segment, scan_part
 from nutchpy.storage.sql import open_sql, sql_budget
-from nutchpy.storage.sqltext import Condition
 from nutchpy.web.rest.configs import DEFAULT, Configs
 from nutchpy.web.rest.fields import JsonFields, posted
 from nutchpy.web.rest.jobs import Jobs
@@ -111,7 +110,7 @@ def _dump(ctx: Context, crawldb: Path, out: Path, args: JsonFields) -> None:
         Status[args.parsed(_STATUS).upper()] if "status" in args else None,
         args.parsed(_RETRY),
         args.parsed(_SAMPLE),
-        Condition(condition) if condition else None,
+        condition,
     )
     readdb.dump(ctx, crawldb, out, args.parsed(_FORMAT), only)
 

@@ -3,12 +3,12 @@
 from contextlib import suppress
 
 from nutchpy.fetching.addresses import PrivateNetworks
-from nutchpy.model.status import LIVE, Status
+from nutchpy.model.status import DB_REDIRECTS, LIVE
 from nutchpy.model.urls import is_ip_literal, suffix_of
 from nutchpy.storage.sql import Sql
 from nutchpy.storage.sqltext import ALWAYS, Condition, Relation, host_sql, listed
 
-_ANSWERED = listed((*LIVE, Status.DB_REDIR_TEMP, Status.DB_REDIR_PERM))
+_ANSWERED = listed((*LIVE, *DB_REDIRECTS))
 
 
 def looks_private(host: str, private: PrivateNetworks) -> bool:

@@ -11,7 +11,7 @@ from nutchpy.jobs.shared.view import CrawlView
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.plugins import Rejected
 from nutchpy.model.reasons import ReasonCode, reason_of
-from nutchpy.model.status import REDIRECTS, Status
+from nutchpy.model.status import DB_REDIRECTS, REDIRECTS, Status
 from nutchpy.model.urls import host_of
 from nutchpy.plugins.urlrules.linkpolicy import RULE_REASON, LinkPolicy
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
@@ -33,7 +33,7 @@ class _Referrer:
     dropped: str | None  # if it was not followed, the rule's label, as in `Rejected.reason`
     pending: bool
     count: int = 1
-    detail: str | None = None  # the label with what more is known
+    detail: str | None = None  # the rule in full, with its line and text
 
     def __str__(self) -> str:
         others = f" (as do {self.count - 1} more)" if self.count > 1 else ""
@@ -122,7 +122,7 @@ def _links(view: CrawlView, spellings: Sequence[str]) -> Iterator[_Referrer]:
 def _redirects(ctx: Context, view: CrawlView, spellings: Sequence[str]) -> Iterator[_Referrer]:
     """A redirect's record has its target as the server spelt it."""
     policy = ctx.plugins.shared(UrlPolicy)
-    moved = listed((Status.DB_REDIR_PERM, Status.DB_REDIR_TEMP, *REDIRECTS))
+    moved = listed((*DB_REDIRECTS, *REDIRECTS))
     hosts = listed(map(host_of, spellings))
     seen = set()
     for source, pending in ((view.crawldb.scan(), False), (scan_part(FETCH, view.pending), True)):

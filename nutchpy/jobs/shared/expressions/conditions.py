@@ -5,13 +5,12 @@ from nutchpy.jobs.shared.expressions.variables import datum_variable, host_varia
 from nutchpy.storage.sqltext import ALWAYS, Condition
 
 
-def crawldb_condition(settings: Settings, expression: str | None) -> str | None:
-    """As text, which is how `Selection.condition` takes it."""
+def crawldb_condition(settings: Settings, expression: str | None) -> Condition:
     if expression is None:
-        return None
+        return ALWAYS
     from nutchpy.jobs.shared.expressions.jexl import condition_sql
 
-    return condition_sql(expression, datum_variable, settings, "-expr")
+    return Condition(condition_sql(expression, datum_variable, settings, "-expr"))
 
 
 def hostdb_condition(settings: Settings, expression: str | None) -> Condition:

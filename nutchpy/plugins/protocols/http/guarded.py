@@ -171,12 +171,14 @@ class GuardedAdapter(HTTPAdapter):
     def open(self, request: requests.PreparedRequest, exchange: Exchange) -> requests.Response:
         client = exchange.client
         reused, self._used = self._used, True
+        hops = (request.url or "", self._proxy.url if self._proxy else "")
+        uses_tls = any(url.lower().startswith("https:") for url in hops)
         try:
             return self.send(
                 request,
                 stream=True,
                 timeout=exchange.socket_timeout(),
-                verify=client.verify and str(client.authorities),
+                verify=uses_tls and client.verify and str(client.authorities),
                 proxies={"all": self._proxy.url} if self._proxy else {},
             )
         except requests.ConnectionError as error:
