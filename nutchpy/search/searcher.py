@@ -13,7 +13,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.errors import InputError
 from nutchpy.model.document import Document
 from nutchpy.model.urls import host_of
-from nutchpy.search import blend
+from nutchpy.search import blend, fields
 from nutchpy.search.analysis import fold, word_spans
 from nutchpy.search.backends.base import DocAddress, IndexQuery
 from nutchpy.search.folder import find_indexes, verify_on_error
@@ -119,8 +119,9 @@ class Searcher:
         `filters` maps `site`, `type`, `lang` or `date` to a value, as in a query.
         `sort` names a stored field to order by, and `group_by` one to take the place of the site.
         """
-        if min(start, rows, hits_per_site) < 0:
-            raise InputError("start, rows and hits_per_site cannot be negative")
+        if min(start, rows) < 0:
+            raise InputError("start and rows cannot be negative")
+        hits_per_site = max(hits_per_site, 0)
         shards = self.shards
         with self._verify_on_error():
             asked = _ask(shards, text, match, filters, statistics)
@@ -192,8 +193,10 @@ class Searcher:
 def _parse(shards: list[Shard], text: str, match: str, filters: Filters) -> Query:
     if match not in MATCHES:
         raise InputError(f"match must be {BEST} or {ALL}, not {match!r}")
-    parse = parse_best if match == BEST else parse_query
-    query = parse(text, set[str]().union(*(shard.other_fields for shard in shards)))
+    others = set[str]().union(*(shard.other_fields for shard in shards))
+    query = (parse_best if match == BEST else parse_query)(text, others)
+    for name in set(filters or ()).difference(fields.FILTER_FIELDS, fields.TEXT_FIELDS, others):
+        raise InputError(f"no field is named {name!r}; try {', '.join(fields.FILTER_FIELDS)}")
     clauses = [filter_clause(name, value) for name, value in (filters or {}).items() if value]
     if not query.wanted():
         return query
