@@ -9,9 +9,9 @@ from nutchpy.content.template import TEMPLATE, Template, is_repeated, template_r
 from nutchpy.model.maincontent import Block, LeftOut, MainContent, Section
 
 # The end of a line such as "2.1 Installing . . . . . 14".
-_LEADER = re.compile(r"(?:[.·…] ?){4}\s*(?:\d+|[ivxlc]+)$", re.IGNORECASE)
+_LEADER = re.compile(r"(?:[.·…] ?){4}\s*(?:(\d+)|[ivxlc]+)$", re.IGNORECASE)
 _LEADER_LENGTH = 24
-_DOTS = re.compile(r"(?: ?[.·…]){4,}")
+_DOTS = re.compile(r"(?: ?[.·…]){4,} ?")
 _ITEM = re.compile(r"[•◦▪‣*–-]\s|\d{1,2}[.)]\s")
 _SENTENCE_END = tuple(".!?:。！？؟।")
 # These scripts put no space where a line wraps.
@@ -42,8 +42,9 @@ def from_text(
     for index, (number, line) in enumerate(lines):
         if index in dropped:
             continue
-        if _LEADER.search(line[-_LEADER_LENGTH:]):
-            main.aside.append(_DOTS.sub("", line))
+        # In a price list, the number need not be that of a page.
+        if (leader := _leader(line)) and page_starts and int(leader[1] or 0) <= len(page_starts):
+            main.aside.append(_DOTS.sub(" ", line))
         else:
             own.append((number, line))
     if heading:
@@ -54,10 +55,16 @@ def from_text(
         if number > 1 or not heading:
             main.sections.append(Section(anchor=f"page={number}" if page_starts else ""))
         main.sections[-1].blocks = [
-            Block(paragraph, text_as_markdown(paragraph) if markdown else "")
+            Block(
+                paragraph, text_as_markdown(paragraph) if markdown else "", not _leader(paragraph)
+            )
             for paragraph in (_paragraphs(texts) if page_starts else texts)
         ]
     return main
+
+
+def _leader(line: str) -> re.Match[str] | None:
+    return _LEADER.search(line[-_LEADER_LENGTH:])
 
 
 def _paragraphs(lines: list[str]) -> Iterator[str]:
@@ -74,7 +81,7 @@ def _paragraphs(lines: list[str]) -> Iterator[str]:
 
 
 def _wraps(line: str, following: str, width: int) -> bool:
-    if _ITEM.match(following):
+    if _ITEM.match(following) or _leader(line) or _leader(following):
         return False
     if line.endswith(_SENTENCE_END):
         return len(line) >= 0.95 * width and len(line) > 40

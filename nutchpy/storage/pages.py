@@ -134,7 +134,8 @@ def find_page(
     for segment in holders({datum.segment}, list_segments(segments)):
         if data := copy_in(segment, DATA, ParseData):
             content = copy_in(segment, CONTENT, Content) if with_content else None
-            return Page(datum, data, copy_in(segment, TEXT, ParseText).text, content)
+            text = copy_in(segment, TEXT, ParseText)
+            return Page(datum, data, text.text, content, page_starts=text.page_starts)
     return None
 
 

@@ -129,6 +129,7 @@ class _Outcome:
         self.counts["parsed"] += 1
         self.counts["truncated"] += data.truncated
         self.counts["noindex"] += data.noindex
+        self.counts["no_text"] += not (data.noindex or (page.text and page.text.text))
         self.counts["script_shells"] += "script.shell" in data.metadata
         self.counts["outlinks"] += len(record.link_urls)
         for reason, count in Counter(data.dropped_reasons).items():

@@ -17,6 +17,7 @@ from nutchpy.model.urls import host_of
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 from nutchpy.storage.crawldb import crawl_scope
 from nutchpy.storage.meta import Round
+from nutchpy.storage.pages import find_page
 from nutchpy.storage.segment import GENERATE, scan_part
 from nutchpy.storage.sqltext import quote
 
@@ -30,7 +31,7 @@ _LIMITS: dict[str, tuple[Setting[Any], str]] = {
 
 
 def explain_known(ctx: Context, view: CrawlView, datum: CrawlDatum) -> list[Finding]:
-    return [*_last_attempt(ctx, datum), *_next_fetch(ctx, view, datum)]
+    return [*_last_attempt(ctx, datum), *_no_text(view, datum), *_next_fetch(ctx, view, datum)]
 
 
 def _last_attempt(ctx: Context, datum: CrawlDatum) -> Iterator[Finding]:
@@ -45,6 +46,17 @@ def _last_attempt(ctx: Context, datum: CrawlDatum) -> Iterator[Finding]:
         )
     if later:
         yield later
+
+
+def _no_text(view: CrawlView, datum: CrawlDatum) -> Iterator[Finding]:
+    if datum.noindex or datum.parse_error:
+        return
+    if (page := find_page(view.sql, view.folder.segments, datum)) and not page.text:
+        yield Finding(
+            "no-text",
+            "It has no text, so only its title, its address and links to it can match. A scan is "
+            "a picture, which no setting reads; give it a text layer with an OCR program.",
+        )
 
 
 def _since_last_attempt(datum: CrawlDatum, reason: Reason) -> Finding | None:
