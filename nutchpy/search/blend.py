@@ -4,29 +4,28 @@ Nearness is one more part of a page's score, not a second list of hits. So quote
 filters, deletions and paging apply to it, and scores from several searchers still compare.
 """
 
+import heapq
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from nutchpy.search.query.plan import Statistics
 from nutchpy.search.query.syntax import Query
+from nutchpy.search.semantic import Near
 
-if TYPE_CHECKING:
-    from nutchpy.search.semantic import Meaning, Near
-
-_PAGES = 50
-# A page at similarity 1 gains this many times the summed idf of the query's words.
-_QUESTION_WEIGHT, _SUBJECT_WEIGHT = 6.0, 2.0
-# A page at this similarity gains nothing.
-_UNRELATED = 0.2
-
-
-def near_pages(meaning: "Meaning", query: Query) -> Sequence["Near"]:
-    return meaning.nearest(query.prose, _PAGES) if query.prose else ()
+NEAR_PAGES = 50
+# The nearest page gains this many times the summed idf of the query's words. A page that has each
+# word once, in one passage, scores about 2 on that scale.
+_QUESTION_WEIGHT, _SUBJECT_WEIGHT = 2.0, 0.5
+# Models differ in how similar they find unrelated texts, so similarity counts from the best down.
+_RANGE = 0.25
 
 
-def shares(query: Query, near: Sequence["Near"]) -> dict[str, float]:
-    """What each URL gains, as a multiple of the summed idf of the query's words.
-
-    A page that has each word once, in one passage, scores about 2 on that scale.
-    """
+def shares(query: Query, near: Sequence[Near], statistics: Statistics) -> dict[str, float]:
+    """What each URL gains, as a multiple of the summed idf of the query's words."""
+    if not (nearest := heapq.nlargest(NEAR_PAGES, statistics.similarities)):
+        return {}
     weight = _QUESTION_WEIGHT if query.is_question else _SUBJECT_WEIGHT
-    return {page.url: weight * max(page.similarity - _UNRELATED, 0.01) for page in near}
+    return {
+        page.url: weight * max(1 - (nearest[0] - page.similarity) / _RANGE, 0.01)
+        for page in near
+        if page.similarity >= nearest[-1]
+    }

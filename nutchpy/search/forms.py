@@ -14,7 +14,7 @@ from nutchpy.search.analysis import analyzer, fold
 LITERAL = re.compile(r"(?<![\w-])(?:--?|_+|[$@])[A-Za-z]\w*(?:-\w+)*")
 
 _word = regex.compile(r"[\p{Lu}\p{Ll}\d]+")
-_hyphenated = regex.compile(r"(?<![\w-])[\p{Lu}\p{Ll}]+[-‐‑][\p{Lu}\p{Ll}\d]+(?![\w-])")
+HYPHENATED = regex.compile(r"(?<![\w-])[\p{Lu}\p{Ll}]+[-‐‑][\p{Lu}\p{Ll}\d]+(?![\w-])")
 _joint = regex.compile(
     r"(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\d+$)"
 )
@@ -37,7 +37,7 @@ class Forms(dict[str, bytes]):
             terms = b""
         else:
             found = [run for word in _word.findall(piece) for run in _runs(word)]
-            found += ("".join(_word.findall(pair)) for pair in _hyphenated.findall(piece))
+            found += ("".join(_word.findall(pair)) for pair in HYPHENATED.findall(piece))
             stems = self._stemming.stems([fold(form) for form in found])
             terms = " ".join([*stems, *literals(piece)]).encode()
         if len(piece) <= 60:

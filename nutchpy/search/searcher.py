@@ -17,7 +17,7 @@ from nutchpy.search import blend, fields
 from nutchpy.search.analysis import fold, word_spans
 from nutchpy.search.backends.base import DocAddress, IndexQuery
 from nutchpy.search.folder import find_indexes, verify_on_error
-from nutchpy.search.query.best import FEW_PAGES, parse_best
+from nutchpy.search.query.best import ALL, BEST, FEW_PAGES, MATCHES, parse_best
 from nutchpy.search.query.plan import OneOf, Statistics, idf
 from nutchpy.search.query.syntax import MAX_QUERY_LENGTH, Group, Query, filter_clause, parse_query
 from nutchpy.search.query.translate import query_words
@@ -28,9 +28,6 @@ from nutchpy.search.results.ordering import MAX_ARRANGED, SITE, first_of_each, s
 from nutchpy.search.results.preview import Preview, Previewer
 from nutchpy.search.semantic import Near
 from nutchpy.search.shard import Shard, stamp_of, summed_statistics
-
-ALL, BEST = "all", "best"
-MATCHES = (BEST, ALL)
 
 
 @dataclass(frozen=True)
@@ -148,7 +145,7 @@ class Searcher:
                     hit.explanation = explain(found.shard.reader, request, hit.document)
             if hits_per_site and group_by == SITE and total > len(hits):
                 _mark_more(requests, hits, hits_per_site)
-            doubtful = suggest and (lenient or not total)
+            doubtful = suggest and (lenient if match == BEST else not total)
             suggestion = _suggest(shards, text, match, filters, asked) if doubtful else None
         # Shards that have not been through `dedup` may share a URL.
         distinct = {hit.url: hit for hit in reversed(hits)}
@@ -162,11 +159,16 @@ class Searcher:
         return {url: p.fragments for url, p in self.previews(text, urls, match).items()}
 
     def previews(
-        self, text: str, urls: Iterable[str], match: str, statistics: Statistics | None = None
+        self,
+        text: str,
+        urls: Iterable[str],
+        match: str = ALL,
+        filters: Filters = None,
+        statistics: Statistics | None = None,
     ) -> dict[str, Preview]:
         """Likewise, with the `sections` of each hit as well as its `fragments`."""
         with self._verify_on_error():
-            previewer = self._previewer(_ask(self.shards, text, match, None, statistics))
+            previewer = self._previewer(_ask(self.shards, text, match, filters, statistics))
             return {url: previewer.preview(found) for url in urls if (found := self.document(url))}
 
     def explain(
@@ -210,8 +212,8 @@ def _ask(
     statistics = given or summed_statistics(shards, query)
     asked = _Asked(query, statistics, [], {})
     for shard in shards:
-        near = blend.near_pages(shard.meaning, query) if shard.meaning and match == BEST else ()
-        plan = shard.translator(statistics).ranked(query, blend.shares(query, near))
+        near = shard.near(query)
+        plan = shard.translator(statistics).ranked(query, blend.shares(query, near, statistics))
         asked.requests[shard] = IndexQuery(plan, average_lengths=statistics.average_lengths())
         asked.near.extend(near)
     return asked

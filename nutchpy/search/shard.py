@@ -3,17 +3,22 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
+from more_itertools import chunked, take
+
 from nutchpy.config.settings import Settings
 from nutchpy.model.document import Document
 from nutchpy.search import fields
 from nutchpy.search.analysis import stemmer_for, stop_words
 from nutchpy.search.backends.base import DocAddress, IndexQuery
+from nutchpy.search.blend import NEAR_PAGES
 from nutchpy.search.folder import IndexFolder
 from nutchpy.search.query.plan import Statistics
 from nutchpy.search.query.syntax import Group, Query
 from nutchpy.search.query.translate import Ranking, Translator, frequency, query_words
 from nutchpy.search.results.ordering import MAX_ARRANGED, value_of
-from nutchpy.search.semantic import open_meaning, vectors_stamp
+from nutchpy.search.semantic import Near, open_meaning, vectors_stamp
+
+_MAX_SIFTED = 1000
 
 
 def stamp_of(folder: IndexFolder) -> object:
@@ -25,7 +30,9 @@ class Shard:
         self.stamp = stamp_of(folder)
         self.folder = folder
         self.reader = reader = folder.reader()
-        self.meaning = open_meaning(folder.path, settings)
+        self._meaning = open_meaning(folder.path, settings)
+        # Statistics and the search that follows both ask.
+        self.near = lru_cache(maxsize=64)(self._near)
         self._ranking = Ranking.of(settings)
         # Each page of sorted hits asks for the same values again.
         self.value: Callable[[DocAddress, str], str] = lru_cache(maxsize=4 * MAX_ARRANGED)(
@@ -49,9 +56,25 @@ class Shard:
         reader, lengths = self.reader, self.reader.lengths()
         counts = {word: frequency(reader, self.stemmers, word) for word in query_words(query)}
         found = Statistics(reader.count_all, counts, lengths, reader.count_all if lengths else 0)
+        found.similarities = [page.similarity for page in self.near(query)]
         if not query.is_question and any(group.optional for group in query.groups):
             found.complete, _ = reader.search(IndexQuery(self.translator(found).complete(query)), 1)
         return found
+
+    def _near(self, query: Query) -> list[Near]:
+        """The nearest pages in meaning among those that quotes, signs and filters admit."""
+        if not (self._meaning and query.is_best and query.prose):
+            return []
+        if all(group.optional for group in query.groups):
+            return self._meaning.nearest(query.prose, NEAR_PAGES)
+        batches = chunked(self._meaning.nearest(query.prose, _MAX_SIFTED), 2 * NEAR_PAGES)
+        return take(NEAR_PAGES, (page for batch in batches for page in self._admitted(query, batch)))
+
+    def _admitted(self, query: Query, pages: list[Near]) -> list[Near]:
+        shares = {page.url: 1.0 for page in pages}
+        plan = self.translator(Statistics()).ranked(query, shares)
+        (addresses,) = self.reader.matching([plan], list(shares))
+        return [page for page in pages if self.reader.find(page.url) in addresses]
 
     def document(self, url: str) -> Document | None:
         # Undecodable bytes in a command's argument arrive as surrogates, which no id has.

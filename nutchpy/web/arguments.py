@@ -4,6 +4,7 @@ import re
 
 from flask import abort, request
 
+from nutchpy.search.query.best import ALL, MATCHES
 from nutchpy.search.query.syntax import MAX_QUERY_LENGTH, parse_query
 from nutchpy.search.results.ordering import SITE
 from nutchpy.web.sources.base import FILTERS, Question
@@ -34,12 +35,22 @@ def flag(name: str, default: bool) -> bool:
     return value == "true"
 
 
+def match(default: str) -> str:
+    if (value := text("match", default).lower()) not in MATCHES:
+        abort(400, f"match must be {' or '.join(MATCHES)}.")
+    return value
+
+
 def filters() -> dict[str, str]:
     return {name: value.lower() for name in FILTERS if (value := text(name))}
 
 
 def question(
-    rows: int, per_group: int, group_by: str = SITE, chosen: dict[str, str] | None = None
+    rows: int,
+    per_group: int,
+    group_by: str = SITE,
+    chosen: dict[str, str] | None = None,
+    usual_match: str = ALL,
 ) -> Question:
     """With the parameters that every way of searching names alike."""
     if (start := number("start", 0)) > MAX_START:
@@ -53,6 +64,7 @@ def question(
         chosen or {},
         text("sort"),
         flag("reverse", False),
+        match=match(usual_match),
     )
 
 

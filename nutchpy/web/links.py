@@ -1,15 +1,15 @@
 """The addresses that pages and feeds point to."""
 
-from collections.abc import Mapping
 from urllib.parse import urlencode
 
 from flask import request, url_for
 
 from nutchpy.search.query.syntax import filter_clause
+from nutchpy.web.sources.base import Question
 
 _KEPT = (
     *("query", "start", "hitsPerPage", "hitsPerSite", "hitsPerDup", "dedupField"),
-    *("site", "type", "lang", "sort", "reverse"),
+    *("site", "type", "lang", "sort", "reverse", "match"),
 )
 
 
@@ -24,16 +24,21 @@ def varied(endpoint: str = "pages.search", **changes: object) -> str:
     return _address(endpoint, given)
 
 
-def feed(query: str, filters: Mapping[str, str]) -> str:
+def feed(question: Question) -> str:
     """The search as RSS. Nutch's route has no filter parameters, so they join the query."""
-    clauses = (str(filter_clause(name, value)) for name, value in filters.items())
-    text = " ".join([query, *clauses])
-    return varied("apis.opensearch", query=text, **dict.fromkeys(filters))
+    clauses = (str(filter_clause(name, value)) for name, value in question.filters.items())
+    text = " ".join([question.text, *clauses])
+    return varied(
+        "apis.opensearch", query=text, match=question.match, **dict.fromkeys(question.filters)
+    )
 
 
 def about(page: str, url: str, holder: int | None = None, query: str | None = None) -> str:
     """A hit's `cached`, `original`, `explain` or `anchors` page."""
-    return _address(f"pages.{page}", {"idx": holder, "id": url, "query": query or None})
+    match = request.args.get("match") if query else None
+    return _address(
+        f"pages.{page}", {"idx": holder, "id": url, "query": query or None, "match": match}
+    )
 
 
 def absolute(path: str) -> str:

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 from flask import Blueprint, Response, abort, make_response, render_template
 
+from nutchpy.search.query.best import BEST
+from nutchpy.search.query.syntax import literal_search
 from nutchpy.web import arguments
 from nutchpy.web.cached import inert
 from nutchpy.web.guards import OWN_PAGE, POLICY
@@ -32,7 +34,7 @@ def pages(source: Source) -> Blueprint:
     @routes.get("/explain.jsp")
     def explain() -> str:
         (url, holder), query = arguments.page_address(), arguments.text("query")
-        found = _present(source.explain(url, holder, query))
+        found = _present(source.explain(url, holder, Question(query, match=arguments.match(BEST))))
         return render_template("explain.html", page=found, holder=holder, query=query)
 
     @routes.get("/anchors.jsp")
@@ -61,6 +63,7 @@ def _search_page(source: Source) -> str:
         arguments.number("hitsPerPage", 0) or arguments.DEFAULT_ROWS,
         arguments.number("hitsPerSite", arguments.default_per_site(_HITS_PER_SITE)),
         chosen=arguments.filters(),
+        usual_match=BEST,
     )
     answer = source.search(question)
     if not question.text:
@@ -74,6 +77,7 @@ def _search_page(source: Source) -> str:
         question=replace(question, per_group=question.limit_in(answer.facets)),
         answer=answer,
         starts=starts,
+        literal=literal_search(question.text),
     )
 
 

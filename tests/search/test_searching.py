@@ -109,8 +109,11 @@ def test_no_input_is_an_error(library):
     @settings(max_examples=150, suppress_health_check=list(HealthCheck))
     @given(st.lists(st.sampled_from(pieces) | st.text(max_size=3), max_size=8).map("".join))
     def check(query):
-        results = library.searcher.search(query, explain_hits=True, hits_per_site=9)
-        assert len(results.hits) == results.total
+        for match in ("all", "best"):
+            results = library.searcher.search(
+                query, match=match, explain_hits=True, hits_per_site=9
+            )
+            assert len(results.hits) == results.total
 
     check()
 
@@ -164,7 +167,7 @@ def test_an_explanation_adds_up_to_the_score(library):
     ("content", "query", "marked"),
     [
         (f"{FILLER} many Queries here {FILLER}", "query", "many [Queries] here"),
-        (f"{FILLER} une CRÈME, svp {FILLER}", "creme", "une [CRÈME], svp"),
+        (f"{FILLER[:400]} une CRÈME, svp {FILLER[:400]}", "creme", "une [CRÈME], svp"),
         (f"{'あ' * 300}地図と図書館は{'あ' * 300}", "図書館", "地図と[図書館]は"),
         (f"list {FILLER} a list comprehension {FILLER}", "list comprehension", "[list] [compr"),
         (f"listen {FILLER} <b>list</b> {FILLER}", "list", "<b>[list]</b>"),
@@ -241,10 +244,8 @@ def test_shared_statistics_make_split_indexes_score_as_one(new_library):
 def test_the_back_ends_score_alike(new_library, kind):
     ours = new_library("ours").put(random_pages(60)).searcher
     whoosh = new_library("whoosh", "whoosh").put(random_pages(60)).searcher
-    for query in ("w7", 'w1 -"w0 w2"', "w30 OR w31"):
+    for query in ("w7", 'w1 -"w0 w2"', "w30 OR w31", "w0 w1"):
         assert scores(ours, query) == pytest.approx(scores(whoosh, query), rel=1e-4)
-    # Tantivy also counts words as close when they stand in the other order.
-    assert scores(ours, "w0 w1") == pytest.approx(scores(whoosh, "w0 w1"), rel=0.25)
 
 
 def test_readers_keep_their_commit_until_they_refresh(library):

@@ -1,6 +1,8 @@
 """Search a crawl."""
 
 import json
+import logging
+import shlex
 import sys
 from pathlib import Path
 
@@ -11,8 +13,12 @@ from nutchpy.cli.searching._text import one_line
 from nutchpy.cli.support.output import defused, say
 from nutchpy.config.options.search import SEARCH_DIR
 from nutchpy.jobs.context import Context
+from nutchpy.search.query.best import ALL, BEST, MATCHES
+from nutchpy.search.query.syntax import literal_search
 from nutchpy.search.results.hits import Hit, Results
 from nutchpy.search.searcher import Searcher
+
+log = logging.getLogger(__name__)
 
 _COUNT = click.IntRange(min=0)
 
@@ -20,6 +26,11 @@ _COUNT = click.IntRange(min=0)
 @nutch_command(dash_words=True)
 @click.argument("query", nargs=-1, required=True)
 @click.option("-dir", "folder", type=PATH, help="The crawl folder.  [default: crawl]")
+@click.option(
+    "-match",
+    type=click.Choice(MATCHES, False),
+    help="Best matches, or pages with all the words.  [default: best; all for JSON]",
+)
 @click.option("-rows", type=_COUNT, default=10, metavar="N", help="How many hits to show.")
 @click.option("-start", type=_COUNT, default=0, metavar="N", help="How many hits to skip.")
 @click.option("-hitsPerSite", "per_site", type=_COUNT, default=0, metavar="N", help="0 is any.")
@@ -31,6 +42,7 @@ def command(
     ctx: Context,
     query: tuple[str, ...],
     folder: Path | None,
+    match: str | None,
     rows: int,
     start: int,
     per_site: int,
@@ -39,18 +51,20 @@ def command(
     layout: str,
     explain: bool,
 ) -> None:
-    """Find the pages that have every word of QUERY.
+    """Find the pages that best match QUERY, which is some words or a question.
 
-    It may also hold "a phrase", -excluded, this OR that, and the fields site:, url:, title:,
-    type:, lang: and date:20240101-20241231.
+    It may also hold "a phrase", +required, -excluded, this OR that, and the fields site:, url:,
+    title:, type:, lang: and date:20240101-20241231.
 
     Example: nutchpy search -dir crawl "list comprehension"
     """
     searcher = Searcher(folder or Path(ctx.settings[SEARCH_DIR]), ctx.settings)
+    text = " ".join(query)
     results = searcher.search(
-        " ".join(query),
+        text,
         start,
         rows,
+        match=match or (ALL if layout == "json" else BEST),
         hits_per_site=per_site,
         sort=sort,
         reverse=reverse,
@@ -60,6 +74,9 @@ def command(
         say(json.dumps(results.to_json()))
     else:
         _show(results, start)
+        if literal := literal_search(text):
+            note = "pages with %s were left out; to look for that text, search for: %s"
+            log.info(note, ", ".join(literal.excluded), shlex.quote(literal.query))
 
 
 def _show(results: Results, start: int) -> None:
@@ -70,6 +87,10 @@ def _show(results: Results, start: int) -> None:
         say(f"\n{rank}. {one_line(hit.title or hit.url)}\n   {one_line(hit.url)}")
         if hit.fragments:
             click.echo(f"   {_marked(hit).strip()}")
+        for section in hit.sections:
+            say(f"   > {one_line(section.title)}  {one_line(section.url)}")
+        if hit.missing_words:
+            say(f"   Missing: {one_line(', '.join(hit.missing_words))}")
         for line in hit.explanation.lines(2) if hit.explanation else ():
             say(line)
 

@@ -11,6 +11,9 @@ import regex
 from nutchpy.search.analysis import STOP_WORDS, UNSPACED_RUN
 from nutchpy.search.query.syntax import Clause, Group, Query, clauses_in, parse_query
 
+# How a query is matched: the best pages, or those with all the words.
+BEST, ALL = MATCHES = "best", "all"
+
 # A query of more words than this is a question. So is one of three words that has one of these.
 _MAX_SHORT = 4
 _ASKING = frozenset("i me my we our how what why who where when can should".split())  # noqa: SIM905
@@ -34,7 +37,7 @@ def parse_best(text: str, other_fields: Container[str] = ()) -> Query:
     if is_question:
         query = query.without(_function_words())
     groups = (replace(g, optional=_is_loose(g) and not query.has_and) for g in query.groups)
-    return replace(query, groups=tuple(groups), is_question=is_question)
+    return replace(query, groups=tuple(groups), is_best=True, is_question=is_question)
 
 
 def _is_loose(group: Group) -> bool:

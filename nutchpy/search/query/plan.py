@@ -98,6 +98,8 @@ class Statistics:
     measured: int = 0
     # How many documents have every word. Counted only where best matches depend on it.
     complete: int = 0
+    # The similarity of each page that is near in meaning.
+    similarities: list[float] = field(default_factory=list)
 
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(
@@ -106,6 +108,7 @@ class Statistics:
             dict(Counter(self.lengths) + Counter(other.lengths)),
             self.measured + other.measured,
             self.complete + other.complete,
+            self.similarities + other.similarities,
         )
 
     def average_lengths(self) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import regex
 
@@ -40,6 +41,12 @@ class Clause:
     @property
     def is_plain(self) -> bool:
         return not self.field
+
+    @property
+    def as_one_word(self) -> str:
+        """`wifi` for `wi-fi`."""
+        is_hyphenated = not self.quoted and len(self.words) == 2 and "-" in self.typed
+        return "".join(words(self.text)) if is_hyphenated else ""
 
     def is_one_of(self, stop_words: Container[str]) -> bool:
         return self.is_plain and not self.quoted and self.text in stop_words
@@ -79,6 +86,7 @@ class Query:
     # The text without its operators, exclusions and fields.
     prose: str = ""
     has_and: bool = False
+    is_best: bool = False  # whether best matches are wanted
     is_question: bool = False
 
     def wanted(self) -> list[Clause]:
@@ -147,13 +155,18 @@ def parse_query(text: str, other_fields: Container[str] = (), split: Split = cla
     return Query(_flat(groups), tuple(words(required)), names, prose, has_and).without(STOP_WORDS)
 
 
-def literal_search(text: str) -> tuple[list[str], str]:
-    """The bare words that a minus sign excludes, and a query that looks for them, sign and all."""
+class LiteralSearch(NamedTuple):
+    excluded: list[str]  # the bare words that follow a minus sign
+    query: str  # looks for them instead, sign and all
+
+
+def literal_search(text: str) -> LiteralSearch | None:
+    """For one who typed `rm -rf` and did not mean to exclude anything."""
     items = _ITEM.finditer(text.translate(_PLAIN_SIGNS))
     found = [i for i in items if i["sign"] == "-" and not i["field"] and words(i["bare"] or "")]
     for item in reversed(found):
         text = f'{text[: item.start()]}"{item[0]}"{text[item.end() :]}'
-    return [item["bare"] for item in found], text
+    return LiteralSearch([item["bare"] for item in found], text) if found else None
 
 
 def filter_clause(name: str, value: str) -> Clause:

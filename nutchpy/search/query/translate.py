@@ -131,13 +131,7 @@ class Translator:
 
 
 def _spellings(clause: Clause) -> tuple[str, ...]:
-    return (*words(clause.text), *filter(None, [_as_one_word(clause)]))
-
-
-def _as_one_word(clause: Clause) -> str:
-    """`wifi` for `wi-fi`."""
-    is_hyphenated = not clause.quoted and len(clause.words) == 2 and "-" in clause.typed
-    return "".join(words(clause.text)) if is_hyphenated else ""
+    return (*words(clause.text), *filter(None, [clause.as_one_word]))
 
 
 @dataclass
@@ -202,7 +196,7 @@ class _Planner:
         names += [FORMS] if len(found) == 1 and not clause.quoted else []
         weight = boost * self._idf(found)
         parts = self._in_fields(names, found, weight)
-        if joined := _as_one_word(clause):
+        if joined := clause.as_one_word:
             parts += self._in_fields(("content", "title"), [joined], weight * SCALES[FORMS])
         return Best(parts, TIE, str(clause)) if parts else NOTHING
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from nutchpy.search.analysis import analyzer, is_unspaced, stop_words, word_spans, words
-from nutchpy.search.forms import forms
+from nutchpy.search.forms import HYPHENATED, forms
 from nutchpy.search.query.syntax import Query
 
 Span = tuple[int, int]
@@ -40,6 +40,8 @@ class Marker:
                 sought[clause.text] = Sought(
                     self.terms(clause.text), weight * (1 + clause.quoted), word
                 )
+                if joined := clause.as_one_word:
+                    sought[joined] = Sought(self.terms(joined), weight / 3)
         self.sought = list(sought.values())
         self.total = sum(item.weight for item in self.sought)
         self._row = self.terms(" ".join(query.sequence)) if len(query.sequence) > 1 else b""
@@ -60,7 +62,7 @@ class Marker:
         return found or self._weigh_parts(text)
 
     def _weigh_parts(self, text: str) -> dict[bytes, float]:
-        lowered = text.lower()
+        lowered = text.lower().replace("-", "")
         likely = [item for item in self.sought if item.word and item.word[:-1] in lowered]
         terms = b" %b " % self._forms.terms(text) if likely else b""
         return {item.terms: item.weight / 3 for item in likely if item.terms in terms}
@@ -104,6 +106,12 @@ class Marker:
             for n in starts:
                 if terms[n : n + len(wanted)] == wanted:
                     yield places[n][1][0], places[n + len(wanted) - 1][1][1]
-            for _, (start, end) in () if starts else places:
-                if wanted[0] in self._forms[text[start:end]].split():
-                    yield start, end
+            if item.word and not starts:
+                yield from self._holding(text, wanted[0])
+
+    def _holding(self, text: str, form: bytes) -> list[Span]:
+        """The words that have this other form, or else the hyphenated pairs."""
+        for spans in word_spans(text), (pair.span() for pair in HYPHENATED.finditer(text)):
+            if found := [(a, b) for a, b in spans if form in self._forms[text[a:b]].split()]:
+                break
+        return found

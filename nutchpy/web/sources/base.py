@@ -5,6 +5,7 @@ from typing import Protocol
 
 from nutchpy.errors import NutchError
 from nutchpy.model.document import Document
+from nutchpy.search.query.best import ALL
 from nutchpy.search.results.hits import Explanation, Results
 from nutchpy.search.results.ordering import SITE
 
@@ -28,6 +29,7 @@ class Question:
     sort: str = ""  # a stored field; the default is by score
     reverse: bool = False
     summaries: bool = True
+    match: str = ALL
 
     def limit_in(self, facets: Facets) -> int:
         """A crawl of one site is never grouped by site."""
@@ -75,7 +77,7 @@ class Source(Protocol):
 
     def search(self, question: Question) -> Answer: ...
 
-    def explain(self, url: str, holder: int | None, text: str) -> ExplainedPage | None: ...
+    def explain(self, url: str, holder: int | None, question: Question) -> ExplainedPage | None: ...
 
     def anchors(self, url: str, holder: int | None) -> Anchors | None: ...
 

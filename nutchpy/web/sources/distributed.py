@@ -17,6 +17,7 @@ from nutchpy.config.options.web import HANDLERS, SEARCHER_TIMEOUT
 from nutchpy.config.settings import Settings
 from nutchpy.errors import ConfigError
 from nutchpy.search.fields import short_key
+from nutchpy.search.query.best import BEST
 from nutchpy.search.query.plan import Statistics
 from nutchpy.search.results.hits import Hit, Results
 from nutchpy.search.results.ordering import SITE, first_of_each, sort_key, value_of
@@ -48,14 +49,14 @@ class DistributedSource:
 
     def search(self, question: Question) -> Answer:
         clients = self._latest()
-        present, statistics, facets = self._survey(clients, question.text)
+        present, statistics, facets = self._survey(clients, question)
         question = replace(question, per_group=question.limit_in(facets))
         asked = _for_each_searcher(question)
         answers = self._ask(present, lambda client: client.searcher.rank(asked, statistics))
         results, holders = _merge(answers, question)
         missing = set(clients) - set(answers)
         if question.summaries and not asked.summaries:
-            missing |= self._add_summaries(results.hits, holders, question.text)
+            missing |= self._add_previews(results.hits, holders, question, statistics)
         return Answer(
             results,
             facets,
@@ -63,9 +64,9 @@ class DistributedSource:
             {hit.url: clients.index(holders[hit.url]) for hit in results.hits},
         )
 
-    def explain(self, url: str, holder: int | None, text: str) -> ExplainedPage | None:
-        _, statistics, _ = self._survey(self._latest(), text)
-        return self._look_up(holder, lambda client: client.searcher.explain(url, text, statistics))
+    def explain(self, url: str, holder: int | None, question: Question) -> ExplainedPage | None:
+        _, statistics, _ = self._survey(self._latest(), question)
+        return self._look_up(holder, lambda c: c.searcher.explain(url, question, statistics))
 
     def anchors(self, url: str, holder: int | None) -> Anchors | None:
         return self._look_up(holder, lambda client: client.searcher.anchors(url))
@@ -79,9 +80,9 @@ class DistributedSource:
         return ask(clients, call, self._timeout)
 
     def _survey(
-        self, clients: list[SearcherClient], text: str
+        self, clients: list[SearcherClient], question: Question
     ) -> tuple[list[SearcherClient], Statistics, Facets]:
-        surveys = self._ask(clients, lambda client: client.searcher.survey(text))
+        surveys = self._ask(clients, lambda client: client.searcher.survey(question))
         statistics = Statistics()
         facets: dict[str, Counter[str]] = defaultdict(Counter)
         for own_statistics, own_facets in surveys.values():
@@ -90,16 +91,21 @@ class DistributedSource:
                 facets[name].update(values)
         return list(surveys), statistics, dict(facets)
 
-    def _add_summaries(
-        self, hits: list[Hit], holders: dict[str, SearcherClient], text: str
+    def _add_previews(
+        self,
+        hits: list[Hit],
+        holders: dict[str, SearcherClient],
+        question: Question,
+        statistics: Statistics,
     ) -> set[SearcherClient]:
         """Returns the searchers that did not answer."""
         urls = defaultdict(list)
         for hit in hits:
             urls[holders[hit.url]].append(hit.url)
-        found = self._ask(urls, lambda client: client.searcher.summaries(text, urls[client]))
+        found = self._ask(urls, lambda c: c.searcher.previews(question, urls[c], statistics))
         for hit in hits:
-            hit.fragments = found.get(holders[hit.url], {}).get(hit.url, [])
+            if preview := found.get(holders[hit.url], {}).get(hit.url):
+                hit.fragments, hit.sections = preview.fragments, preview.sections
         return urls.keys() - found.keys()
 
     def _look_up(self, holder: int | None, call: Callable[[SearcherClient], T | None]) -> T | None:
@@ -161,7 +167,7 @@ def _merge(
             hits.append(hit)
     total = sum(results.total for results in answers.values()) - sum(map(len, lists)) + len(hits)
     merged = _page_of(hits, question, total)
-    if not total:
+    if not total or question.match == BEST:
         suggestions = Counter(filter(None, (results.suggestion for results in answers.values())))
         merged.suggestion = max(suggestions, key=suggestions.__getitem__, default=None)
     return merged, holders

@@ -15,7 +15,7 @@ from nutchpy.model.document import Document
 from nutchpy.plugins.parsers.decoding import Decoder
 from nutchpy.search.query.plan import Statistics
 from nutchpy.search.results.hits import Results, without_bulk
-from nutchpy.search.results.summary import Fragment
+from nutchpy.search.results.preview import Preview
 from nutchpy.search.searcher import Searcher
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.layout import CrawlFolder
@@ -67,10 +67,12 @@ class LocalSource:
         except InputError as absence:
             log.warning("%s; it will be served as soon as it is there", absence)
 
-    def survey(self, text: str) -> tuple[Statistics, Facets]:
+    def survey(self, question: Question) -> tuple[Statistics, Facets]:
         """What a front end adds up over its searchers before it asks them to search."""
         index = self._latest()
-        return index.searcher.statistics(text), index.facets
+        return index.searcher.statistics(
+            question.text, question.match, question.filters
+        ), index.facets
 
     def search(self, question: Question) -> Answer:
         facets = self._latest().facets
@@ -81,6 +83,7 @@ class LocalSource:
             question.text,
             question.start,
             question.rows,
+            match=question.match,
             hits_per_site=question.per_group,
             group_by=question.group_by,
             sort=question.sort,
@@ -90,15 +93,19 @@ class LocalSource:
             summaries=question.summaries,
         )
 
-    def summaries(self, text: str, urls: list[str]) -> dict[str, list[Fragment]]:
-        return self._latest().searcher.summaries(text, urls)
+    def previews(
+        self, question: Question, urls: list[str], statistics: Statistics
+    ) -> dict[str, Preview]:
+        searcher = self._latest().searcher
+        return searcher.previews(question.text, urls, question.match, question.filters, statistics)
 
     def explain(
-        self, url: str, holder: int | None, text: str, statistics: Statistics | None = None
+        self, url: str, holder: int | None, question: Question, statistics: Statistics | None = None
     ) -> ExplainedPage | None:
         if not (document := self._document(url)):
             return None
-        return ExplainedPage(document, self._latest().searcher.explain(text, url, statistics))
+        found = self._latest().searcher.explain(question.text, url, statistics, question.match)
+        return ExplainedPage(document, found)
 
     def anchors(self, url: str, holder: int | None) -> Anchors | None:
         if not (document := self._document(url)):

@@ -15,8 +15,9 @@ from werkzeug.exceptions import NotFound
 from nutchpy.errors import NutchError
 from nutchpy.model.document import Document
 from nutchpy.search.query.plan import Statistics
-from nutchpy.search.results.hits import Explanation, Hit, Results, without_bulk
-from nutchpy.search.results.summary import Fragment
+from nutchpy.search.results.hits import Explanation, Hit, HitSection, Results, without_bulk
+from nutchpy.search.results.marking import Fragment
+from nutchpy.search.results.preview import Preview
 from nutchpy.web.sources.base import Anchors, CachedPage, ExplainedPage, Facets, Question
 from nutchpy.web.sources.local import LocalSource
 from nutchpy.web.sources.serverlist import ServerAddress
@@ -24,7 +25,7 @@ from nutchpy.web.sources.serverlist import ServerAddress
 log = logging.getLogger(__name__)
 
 # Goes up with any change to the messages, so that mismatched versions refuse each other.
-_PREFIX = "/searcher/1/"
+_PREFIX = "/searcher/2/"
 
 
 def searcher_app(source: LocalSource) -> Flask:
@@ -59,17 +60,22 @@ def searcher_app(source: LocalSource) -> Flask:
 
 def _bind(source: LocalSource, method: str, given: dict[str, Any]) -> Callable[[], object]:
     """Reading the message is kept apart from answering it, so that a bug is not a bad request."""
+
+    def question() -> Question:
+        return Question(**given["question"])
+
+    def statistics() -> Statistics:
+        return Statistics(**given["statistics"])
+
     match method:
         case "survey":
-            return partial(source.survey, given["text"])
+            return partial(source.survey, question())
         case "rank":
-            question, statistics = Question(**given["question"]), Statistics(**given["statistics"])
-            return partial(_rank_without_bulk, source, question, statistics)
-        case "summaries":
-            return partial(source.summaries, given["text"], given["urls"])
+            return partial(_rank_without_bulk, source, question(), statistics())
+        case "previews":
+            return partial(source.previews, question(), given["urls"], statistics())
         case "explain":
-            statistics = Statistics(**given["statistics"])
-            return partial(source.explain, given["url"], None, given["text"], statistics)
+            return partial(source.explain, given["url"], None, question(), statistics())
         case "anchors":
             return partial(source.anchors, given["url"], None)
         case "copy":
@@ -100,20 +106,22 @@ class RemoteSearcher:
             address.host, address.port, timeout=timeout, maxsize=connections, retries=False
         )
 
-    def survey(self, text: str) -> tuple[Statistics, Facets]:
-        statistics, facets = self._call("survey", text=text)
+    def survey(self, question: Question) -> tuple[Statistics, Facets]:
+        statistics, facets = self._call("survey", question=question)
         return Statistics(**statistics), dict(facets)
 
     def rank(self, question: Question, statistics: Statistics) -> Results:
         found = self._call("rank", question=question, statistics=statistics)
         return Results(**found | {"hits": list(map(_hit, found["hits"]))})
 
-    def summaries(self, text: str, urls: list[str]) -> dict[str, list[Fragment]]:
-        found = self._call("summaries", text=text, urls=urls)
-        return {url: _fragments(pairs) for url, pairs in found.items()}
+    def previews(
+        self, question: Question, urls: list[str], statistics: Statistics
+    ) -> dict[str, Preview]:
+        found = self._call("previews", question=question, urls=urls, statistics=statistics)
+        return {url: Preview(**_preview(shown)) for url, shown in found.items()}
 
-    def explain(self, url: str, text: str, statistics: Statistics) -> ExplainedPage | None:
-        if not (found := self._call("explain", url=url, text=text, statistics=statistics)):
+    def explain(self, url: str, question: Question, statistics: Statistics) -> ExplainedPage | None:
+        if not (found := self._call("explain", url=url, question=question, statistics=statistics)):
             return None
         explanation = found["explanation"] and _explanation(**found["explanation"])
         return ExplainedPage(Document(**found["document"]), explanation)
@@ -143,8 +151,15 @@ class RemoteSearcher:
 
 
 def _hit(found: dict[str, Any]) -> Hit:
-    document, fragments = Document(**found["document"]), _fragments(found["fragments"])
-    return Hit(document, float(found["score"]), fragments, found["more_from_site"])
+    own = {"document": Document(**found["document"]), "score": float(found["score"])}
+    return Hit(**found | own | _preview(found))
+
+
+def _preview(found: dict[str, Any]) -> dict[str, Any]:
+    sections = [
+        HitSection(s["title"], s["url"], _fragments(s["fragments"])) for s in found["sections"]
+    ]
+    return {"fragments": _fragments(found["fragments"]), "sections": sections}
 
 
 def _fragments(pairs: list[Any]) -> list[Fragment]:

@@ -61,17 +61,14 @@ class TantivyReader:
             case Close(name, pair, weight, slop):
                 found = Query.phrase_query(self._schema, name, list(pair), slop)
                 return Query.const_score_query(found, weight)
-            case InPassage(weights):
-                passages = defaultdict(list)
-                for term, weight in weights:
-                    for numbered in self.terms(PASSAGE, f"{term}@"):
-                        part = OneOf(PASSAGE, (numbered,), weight)
-                        passages[numbered.rpartition("@")[2]].append(part)
-                return self._query(Best(tuple(Best(tuple(p)) for p in passages.values()), 0.0))
+            case InPassage():
+                return self._query(self._best_passage(plan))
             case Prefer(inner, condition, otherwise):
-                found, met = self._query(inner), Query.const_score_query(self._query(condition), 0)
-                full = Query.boolean_query([(Occur.Must, found), (Occur.Must, met)])
-                return Query.disjunction_max_query([full, Query.boost_query(found, otherwise)], 0)
+                found, met = self._query(inner), self._query(condition)
+                full = Query.boolean_query(
+                    [(Occur.Must, found), (Occur.Must, Query.const_score_query(met, 0.0))]
+                )
+                return Query.disjunction_max_query([full, Query.boost_query(found, otherwise)], 0.0)
             case OneOf(name, (term,), weight):
                 found = Query.term_query(self._schema, name, term, "basic")
                 return Query.const_score_query(found, weight)
@@ -89,6 +86,13 @@ class TantivyReader:
                 return Query.boolean_query(
                     [(occur, self._query(p)) for occur, group in groups.items() for p in group]
                 )
+
+    def _best_passage(self, plan: InPassage) -> Best:
+        passages = defaultdict(list)
+        for term, weight in plan.weights:
+            for numbered in self.terms(PASSAGE, f"{term}@"):
+                passages[numbered.rpartition("@")[2]].append(OneOf(PASSAGE, (numbered,), weight))
+        return Best(tuple(Best(tuple(terms)) for terms in passages.values()), 0.0)
 
     def _terms(self, plan: Terms) -> Query:
         if len(plan.terms) == 1:
