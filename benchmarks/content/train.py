@@ -1,6 +1,6 @@
 """Train the model that tells main content from the rest. It never sees the held-out sites.
 
-python -m benchmarks.content.train wcxb-dev.jsonl.gz
+python -m benchmarks.content.train wcxb-dev.jsonl.gz [--cross-validate]
 """
 
 import argparse
@@ -13,12 +13,11 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 
-from benchmarks.content.wcxb import Sample, read_samples, words
+from benchmarks.content.wcxb import f1, print_by_type, read_samples, words
 from nutchpy.config.settings import Settings
-from nutchpy.content.trees import LEAVES
+from nutchpy.content.trees import LEAVES, Trees
 from nutchpy.plugins.parsers.html.features import Features
-from nutchpy.plugins.parsers.html.maincontent import HtmlExtractor
-from nutchpy.plugins.parsers.html.selection import MODEL_FILE
+from nutchpy.plugins.parsers.html.maincontent import MODEL_FILE, HtmlExtractor
 
 FOLDS = 4
 ROUNDS = 100
@@ -42,15 +41,14 @@ SEMANTIC_TAGS = re.compile(r"(</?)(?:main|article|section|nav|header|footer|asid
 
 @dataclass
 class Example:
-    sample: Sample
-    features: Features
+    fold: int
     matrix: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
 
-    @property
-    def fold(self):
-        return self.sample.site // 10 % FOLDS
+
+def fold_of(sample):
+    return sample.site // 10 % FOLDS
 
 
 def without_hints(sample):
@@ -81,7 +79,7 @@ def labels_of(lines, expected):
 
 def examples_of(samples):
     extractor = HtmlExtractor(Settings.of({}))
-    for sample in samples:
+    for sample in [*samples, *map(without_hints, samples[::3])]:
         _, head, outline = extractor.read(sample.content)
         lines = [words(line.text) for line in outline.lines]
         if not any(lines):
@@ -91,23 +89,18 @@ def examples_of(samples):
         if labels @ sizes > 0.5 * expected:  # else the labels were made from another page
             # As in the score, each page counts the same. Short lines count a little more.
             weights = 200 * (sizes + 2) * (sizes > 0) / (expected + 0.1 * sizes.sum() + 50)
-            features = Features(outline, head)
-            yield Example(sample, features, features.matrix().astype("f"), labels, weights)
+            matrix = Features(outline, head).matrix().astype("f")
+            yield Example(fold_of(sample), matrix, labels, weights)
 
 
-def fit(examples, rounds):
+def fit(examples):
     data = lightgbm.Dataset(
         np.hstack([example.matrix for example in examples]).T,
         np.concatenate([example.labels for example in examples]),
         weight=np.concatenate([example.weights for example in examples]),
     )
-    return lightgbm.train(PARAMETERS, data, rounds)
-
-
-def guesses(examples, rounds):
-    """For each example, the guess of a model that has not seen its site."""
-    models = [fit([e for e in examples if e.fold != fold], rounds) for fold in range(FOLDS)]
-    return [models[e.fold].predict(e.matrix.T, num_threads=1) for e in examples]
+    model = lightgbm.train(PARAMETERS, data, ROUNDS)
+    return [stored(tree) for tree in model.dump_model()["tree_info"]]
 
 
 def stored(tree):
@@ -128,13 +121,26 @@ def stored(tree):
     return {"splits": splits + [[0, 0, 0]] * spare, "leaves": leaves + [0] * spare}
 
 
+def cross_validate(samples, examples):
+    """Score the whole extractor on each page, with a model that has not seen its site."""
+    models = [Trees(fit([e for e in examples if e.fold != fold])) for fold in range(FOLDS)]
+    extractors = [HtmlExtractor(Settings.of({}), model) for model in models]
+    found = (extractors[fold_of(sample)].extract(sample.content).text for sample in samples)
+    scores = [f1(text, sample.main_content) for text, sample in zip(found, samples, strict=True)]
+    print_by_type(samples, {"F1": scores})
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wcxb", type=Path)
-    samples = read_samples(parser.parse_args().wcxb, held_out=False)
-    model = fit(list(examples_of([*samples, *map(without_hints, samples[::3])])), ROUNDS)
-    trees = [stored(tree) for tree in model.dump_model()["tree_info"]]
-    MODEL_FILE.write_text(json.dumps(trees, separators=(",", ":")) + "\n")
+    parser.add_argument("--cross-validate", action="store_true", help="score, and write nothing")
+    arguments = parser.parse_args()
+    samples = read_samples(arguments.wcxb, held_out=False)
+    examples = list(examples_of(samples))
+    if arguments.cross_validate:
+        cross_validate(samples, examples)
+    else:
+        MODEL_FILE.write_text(json.dumps(fit(examples), separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

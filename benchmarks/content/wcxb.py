@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from nutchpy.model.content import Content
 from nutchpy.model.urls import host_of
@@ -48,3 +49,12 @@ def words(text: str) -> list[str]:
 def f1(found: str, expected: str) -> float:
     ours, theirs = (Counter(words(re.sub(r"\]\([^)\s]*\)", "]", t))) for t in (found, expected))
     return 2 * (ours & theirs).total() / (ours.total() + theirs.total() or 1)
+
+
+def print_by_type(samples: list[Sample], scores: dict[str, list[float]]) -> None:
+    """`scores` has each extractor's F1 for each sample."""
+    print(f"{'type':14}{'pages':>6}", *(f"{name:>12}" for name in scores))
+    for kind in [*sorted({sample.type for sample in samples}), "all"]:
+        rows = [row for row, sample in enumerate(samples) if kind in (sample.type, "all")]
+        means = (fmean(found[row] for row in rows) for found in scores.values())
+        print(f"{kind:14}{len(rows):6}", *(f"{mean:12.3f}" for mean in means))

@@ -1,7 +1,7 @@
 """Fetching and parsing single pages without a crawl, for the checkers."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from nutchpy.config.options import parse as options
@@ -44,6 +44,7 @@ class CheckedPage:
     content: Content
     data: ParseData  # with every outlink, as the parser found it
     text: str
+    page_starts: Sequence[int] = ()
 
 
 class PageChecker:
@@ -87,7 +88,7 @@ class PageChecker:
         )
         log.info("contentType: %s", data.content_type)
         log.info("signature: %s", data.signature)
-        return CheckedPage(record, content, data, parse.text)
+        return CheckedPage(record, content, data, parse.text, parse.page_starts)
 
     def close(self) -> None:
         self._fetcher.close()

@@ -30,6 +30,11 @@ class Directives:
         for value in header_values(headers, "x-robots-tag"):
             self._obey(parse, value, NOFOLLOW_HEADER)
 
+    def allow_snippets(self, tags: dict[str, list[str]], headers: Headers) -> bool:
+        values = header_values(headers, "x-robots-tag")
+        values += [*tags.get("robots", ()), *tags.get(self._agent, ())]
+        return not any("nosnippet" in self._addressed_to_us(value) for value in values)
+
     def forbid_caching(self, parse: Parse) -> None:
         if self._caching_policy != "none":
             parse.noarchive = True

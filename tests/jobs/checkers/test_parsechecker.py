@@ -74,3 +74,33 @@ def test_listen(nutchpy, serve):
                 assert "Title: Tea\n" in connection.makefile().read()
         finally:
             process.terminate()
+
+
+def test_what_is_kept_and_what_is_left_out(nutchpy, serve):
+    def tea(name):
+        return page(
+            name,
+            f"<nav>{links('a', 'b')}</nav><main><h1 id=top>{name}</h1><p>Steep {name}."
+            f"<p data-nosnippet>Sip {name}.<p class=ad>Buy now<p>Fair trade.</main>"
+            f"<aside>Ask about {name}</aside>",
+        )
+
+    site = serve({"/": tea("Assam"), "/a": tea("Sencha"), "/b": tea("Oolong")})
+    nutchpy.configure({"parser.content.exclude": ".ad", "parser.content.template.min.pages": 3})
+    plain = nutchpy("parsechecker", site.url()).stdout
+    alone = nutchpy("parsechecker", "-dumpMain", site.url()).stdout
+    assert "Kept" not in plain and "  Fair trade.\nAside" in alone
+
+    nutchpy("crawl", site.url(), "-dir", "crawl", "-scope", "host", "-noIndex")
+    shown = nutchpy("parsechecker", "-dumpMain", "-dir", "crawl", site.url()).stdout
+    assert shown.partition("\n\n")[2].splitlines() == [
+        *("Kept: Assam #top", "  Steep Assam.", "  (nosnippet) Sip Assam."),
+        *("Aside (matches at a low weight):", "  Ask about Assam"),
+        *("Left out (menu):", "  a b"),
+        *("Left out (parser.content.exclude):", "  Buy now"),
+        *("Left out (template):", "  Fair trade."),
+    ]
+    assert (
+        "nowhere"
+        in nutchpy("parsechecker", "-dumpMain", "-dir", "nowhere", site.url(), status=255).stderr
+    )

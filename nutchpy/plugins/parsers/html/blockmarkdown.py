@@ -1,5 +1,6 @@
 """Some lines of a page as Markdown. Only the tags named here and safe links get into it."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 from itertools import dropwhile
@@ -18,6 +19,7 @@ _KEPT_TAGS = (
 )
 _KEPT_ATTRIBUTES = {"img": ["alt"], "ol": ["start"], "code": ["class"]}
 _KEPT_ATTRIBUTES["td"] = _KEPT_ATTRIBUTES["th"] = ["colspan", "rowspan"]
+_SPACES = re.compile(r"[ \t\n]+")
 _LINK_SCHEMES = ("http:", "https:", "ftp:", "mailto:", "tel:", "file:")
 
 
@@ -40,6 +42,7 @@ class MarkdownWriter:
     def images_before(self, box: Box, line: Line) -> str:
         """The images between the last line and this box's first."""
         images = [n for n in line.nodes if isinstance(n, Element) and n.tag == "img"]
+        images = [i for i in images if not i.closest("a[href^='#']")]  # such as "to the top"
         markup = " ".join(self._tags(i)[0] for i in images if box.element not in i.ancestors)
         return markup and html_as_markdown(markup)
 
@@ -62,7 +65,9 @@ class MarkdownWriter:
                 opening, end_tags[element] = (" ", " ") if plain else self._tags(element)
                 parts.append(opening)
             if isinstance(node, Text):
-                parts.append(escape(node.data.replace("\xad", "").replace("\xa0", " ")))
+                text = node.data.replace("\xad", "").replace("\xa0", " ")
+                as_is = "</pre>" in end_tags.values()
+                parts.append(escape(text if as_is else _SPACES.sub(" ", text)))
         return "".join([*parts, *reversed(end_tags.values())])
 
     def _tags(self, element: Element) -> tuple[str, str]:

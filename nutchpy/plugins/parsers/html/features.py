@@ -17,7 +17,9 @@ _TAGS = ("h1", "h2", "h3", "h4", "p", "pre", "li", "td", "th", "dt", "dd", "div"
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(_TAGS)}
 _BITS = np.array([JUMP, STRONG, CODE, SMALL, HEADING])[:, None]
 _HINT_BITS = np.array(list(HINTS.values()))[:, None]
-_STOPS = tuple(".!?。！？؟।")
+STOPS = tuple(".!?。！？؟।")
+_PAGE_HINTS = ("message", "comment", "product", "card", "post")
+# The weight that a hint has on a box with 70% of the page's text.
 _MOST_OF_PAGE = 30
 _COMMAS = ",;，、،"
 # A line's surroundings are the first boxes around it that have this many lines.
@@ -29,7 +31,7 @@ _WINDOWS = np.array([[-4, 0], [1, 5], [-15, 0], [1, 16]])
 _KINDS = np.zeros(0x10000, np.uint8)
 _KINDS[[code for code in range(0x530) if chr(code).isupper()]] = 4
 _KINDS[0x3040:0xD7B0] = 6
-for _kind, _characters in ((1, _STOPS), (2, _COMMAS), (3, "0123456789"), (5, " ")):
+for _kind, _characters in ((1, STOPS), (2, _COMMAS), (3, "0123456789"), (5, " ")):
     _KINDS[[ord(character) for character in _characters]] = _kind
 
 
@@ -75,7 +77,7 @@ class Features:
             [
                 [repeats[text] for text in self._texts],
                 [first_seen[text] for text in self._texts],
-                [text.endswith(_STOPS) for text in self._texts],
+                [text.endswith(STOPS) for text in self._texts],
                 [text in title for text in self._texts],
                 [text.startswith(summary) for text in self._texts],
             ],
@@ -90,7 +92,13 @@ class Features:
         sums = self._sums(np.array([size, size * linked, prose, bits[4], size * 0 + 1]))
         boxes = len(_SURROUNDINGS)
         kind = next(self._head.values("og:type"), "")
-        page = [*total[:, 0], count, size @ linked / total[0, 0], kind == "article", "product" in kind]
+        page = [
+            *total[:, 0],
+            count,
+            size @ linked / total[0, 0],
+            kind == "article",
+            "product" in kind,
+        ]
         page += [self.hint(name).any() for name in ("main", "article")]
         page += [self.hint(name) @ size / total[0, 0] for name in _PAGE_HINTS]
         return np.vstack(
@@ -151,7 +159,9 @@ class Features:
         rows, boxes = np.nonzero(self._hints[hinted] & _HINT_BITS)
         return self._spread(rows, hinted[boxes], weights[hinted[boxes]], len(HINTS))
 
-    def _spread(self, rows: Indexes, boxes: Indexes, weights: Numbers | float, height: int) -> Numbers:
+    def _spread(
+        self, rows: Indexes, boxes: Indexes, weights: Numbers | float, height: int
+    ) -> Numbers:
         """Add each weight to all the lines of its box, in its row."""
         width = len(self._texts) + 1
         steps = np.zeros(height * width)
@@ -177,6 +187,3 @@ class Features:
         before = np.zeros((len(values), values.shape[1] + 1))
         np.cumsum(values, axis=1, out=before[:, 1:])
         return before.take(self._ends, axis=1) - before.take(self._starts, axis=1)
-
-
-_PAGE_HINTS = ("message", "comment", "product", "card", "post")

@@ -63,10 +63,6 @@ _TITLED = HEADINGS | {"section", "dt"}
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+")
 
 
-def hint_bits(names: str) -> int:
-    return sum(HINTS[name] for name in names.split())
-
-
 def hints_of(box: Box) -> int:
     attribute = box.element.attr
     hints = _HINT_OF.get(box.tag.upper(), 0)
@@ -79,6 +75,10 @@ def hints_of(box: Box) -> int:
         hints |= _HINT_OF.get(role.upper(), 0)
     if (style := attribute("style")) and "display:none" in style.replace(" ", ""):
         hints |= HINTS["hidden"]
+    if hints & HINTS["folded"]:  # a closed tab is one click away
+        hints &= ~HINTS["hidden"]
+    if classes and "footnote" in classes:
+        hints &= ~HINTS["aside"]
     return hints
 
 

@@ -1,6 +1,8 @@
 """The main content of a stored HTML page."""
 
+import json
 from itertools import groupby
+from pathlib import Path
 
 import turbohtml
 
@@ -10,8 +12,9 @@ from nutchpy.config.options.parsers import DEFAULT_ENCODING
 from nutchpy.config.setting import Setting
 from nutchpy.config.settings import Settings
 from nutchpy.content.template import Template
+from nutchpy.content.trees import Trees
 from nutchpy.errors import ConfigError
-from nutchpy.model.content import Content, header_values
+from nutchpy.model.content import Content
 from nutchpy.model.maincontent import LeftOut, MainContent
 from nutchpy.model.urls import host_of
 from nutchpy.plugins.parsers.decoding import Decoder
@@ -26,14 +29,17 @@ from nutchpy.plugins.parsers.html.tree import build_tree
 
 # Raise it with any change to the code that can change a result, so that pages are indexed again.
 _VERSION = 1
+# Made by benchmarks/content/train.py from WCXB, by Murrough Foley (CC-BY-4.0).
+MODEL_FILE = Path(__file__).with_name("model.json")
 
 
 class HtmlExtractor:
     """Building it reports any mistake in the selectors."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, model: Trees | None = None) -> None:
+        self._model = model or Trees(json.loads(MODEL_FILE.read_bytes()))
         self._decoder = Decoder(settings)
-        self._directives = _SnippetDirectives(settings)
+        self._directives = Directives(settings)
         self._selectors = _by_host(settings, CONTENT_SELECTOR)
         self._excludes = _by_host(settings, CONTENT_EXCLUDE)
         self._agent = settings[AGENT_NAME]
@@ -50,9 +56,9 @@ class HtmlExtractor:
     ) -> MainContent:
         codec, head, outline = self.read(content)
         blocks = block_boxes(outline)
-        found = verdicts(outline, blocks, head, template, self._guess)
+        found = verdicts(outline, blocks, head, template, self._model if self._guess else None)
 
-        quotable = self._directives.allow_snippets(head, content)
+        quotable = self._directives.allow_snippets(head.named, content.headers)
         writer = MarkdownWriter(head.base_url(content.url), codec) if markdown else None
         kept = [verdict == KEPT for verdict in found]
         sections = sections_of(outline.lines, blocks, kept, quotable, writer)
@@ -79,13 +85,6 @@ class HtmlExtractor:
         host = host.lower()
         excludes = (self._excludes.get(name) for name in ("", host))
         return self._selectors.get(host, self._selectors[""]), [e for e in excludes if e]
-
-
-class _SnippetDirectives(Directives):
-    def allow_snippets(self, head: Head, content: Content) -> bool:
-        values = header_values(content.headers, "x-robots-tag")
-        values += [*head.named.get("robots", ()), *head.named.get(self._agent, ())]
-        return not any("nosnippet" in self._addressed_to_us(value) for value in values)
 
 
 def _by_host(settings: Settings, setting: Setting[str]) -> dict[str, str]:

@@ -20,29 +20,32 @@ _IGNORED = {
 # Controls, and what wikis and manuals put into their headings and around their text.
 _CONTROLS = (
     "select, pre button, .skip-link, .mw-jump-link, #jump-to-nav, .mw-editsection, .editsection,"
-    " #siteSub, .printfooter"
+    " #siteSub, .printfooter, a[href^='#'][aria-hidden=true], a[href^='#'] > .sr-only"
 )
 _NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
-_SHOWN_ON_REQUEST = "[role=tabpanel], [role=region], [hidden=until-found]"
+_SHOWN_ON_REQUEST = (
+    "[role=tabpanel], [role=region], [hidden=until-found], [class*=accordion], [class*=tab-pane]"
+)
 # React streams a part as <div hidden id="S:1">, and a script moves it to <template id="B:1">.
 _STREAMED = re.compile(r"(.*)S:([0-9a-f]+)")
-_PLACEHOLDER_LENGTH = 100
 
 
 def reveal_parked(document: Document) -> None:
-    """Show what frameworks park in hidden elements and templates until a script runs."""
-    parked = document.select("body > [hidden], body > * > [hidden], template[id]")
-    places = {element.attr("id"): element for element in parked if element.tag == "template"}
-    for part in document.select("[hidden][id*='S:']") if parked else ():
+    """Move streamed parts to their places, as the page's script would."""
+    parts = document.select("[hidden][id*='S:']")
+    places = {e.attr("id"): e for e in (document.select("template[id]") if parts else ())}
+    for part in parts:
         if name := _STREAMED.fullmatch(part.attr("id") or ""):
-            del part.attrs["hidden"]
             place = places.pop(f"{name[1]}B:{name[2]}", None)
             place = place or places.pop(f"{name[1]}P:{name[2]}", None)
             if place and part not in place.ancestors:
+                del part.attrs["hidden"]
                 _remove_fallback(place)
                 place.replace_with(part)
-    if parked and (main := document.select_one(MAIN)):
-        _fill(main, [part for part in parked if part.parent and part.tag != "nav"])
+    # Other frameworks park a whole page in a template. As hidden text, it can still be chosen.
+    for template in document.select("body > template[id]:not([shadowrootmode])"):
+        if template.select_one("h1, h2"):
+            template.replace_with(Element("div", {"hidden": ""}, children=template.children))
 
 
 def _remove_fallback(place: Element) -> None:
@@ -53,26 +56,13 @@ def _remove_fallback(place: Element) -> None:
         node.extract()
 
 
-def _fill(main: Element, parked: list[Element]) -> None:
-    """If `main` only says something like "Loading...", the longest parked prose takes its place."""
-    waiting = len(main.text.strip())
-    if waiting > _PLACEHOLDER_LENGTH or main.select_one("h1, h2, p ~ p"):
-        return
-    outside = [part for part in parked if part != main and part not in main.ancestors]
-    part = max(outside, key=_prose_length, default=None)
-    if part and _prose_length(part) > waiting and part.closest(MAIN) is None:
-        for element in main.children:
-            element.wrap(Element("div", {"hidden": ""}))
-        main.append(Element("div", children=part.children))
-
-
 def marks_of(body: Element, selector: str, excludes: list[str], guess: bool) -> Marks:
     """Also removes what no reader sees."""
     for element in list(body.iter_elements(_UNSEEN)):
         element.clear()
     marks: dict[Element, int] = {}
     chosen = (selector and _matching(body, selector)) or _matching(body, "[data-pagefind-body]")
-    hidden = [e for e in body.select("[hidden], textarea, svg:has(text)") if guess and _hidden(e)]
+    hidden = _hidden(body) if guess else []
     for bit, elements in (
         (CHOSEN, chosen),
         (HIDDEN, hidden),
@@ -92,8 +82,16 @@ def _matching(body: Element, selector: str) -> list[Element]:
     return [body] * bool(body.closest(selector)) + body.select(selector)
 
 
-def _hidden(element: Element) -> bool:
-    return not element.matches(_SHOWN_ON_REQUEST) and not element.select_one(MAIN)
+def _hidden(body: Element) -> list[Element]:
+    """What no reader sees, even by opening a tab or an accordion."""
+    found = body.select("[hidden], textarea, svg:has(text)")
+    controls = body.select("[aria-controls]") if found else ()
+    opened = {name for e in controls for name in (e.attr("aria-controls") or "").split()}
+    return [
+        e
+        for e in found
+        if not (e.attr("id") in opened or e.matches(_SHOWN_ON_REQUEST) or e.select_one(MAIN))
+    ]
 
 
 def _menus(body: Element) -> list[Element]:

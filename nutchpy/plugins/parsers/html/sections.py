@@ -23,7 +23,7 @@ _COMPOUND = frozenset({"ul", "ol", "table", "blockquote"})
 _MOST_CELL_LINES = 12
 # A "heading" that is longer has lost its end tag.
 _LONGEST_HEADING = 300
-_ANCHOR_REACH = 3
+_ANCHOR_REACH = 5
 
 
 def block_boxes(outline: Outline) -> list[Box]:
@@ -43,7 +43,9 @@ def block_boxes(outline: Outline) -> list[Box]:
                 layout = box.first
             continue
         elif box.tag == "table":
+            one_row = _row(lines[box.first]) is _row(lines[box.end - 1])
             is_layout = layout >= box.first or box.element.attr("role") == "presentation"
+            is_layout |= one_row and lines[box.first].box.tag not in ("td", "th")
             layout = box.first
             if is_layout:
                 continue
@@ -139,7 +141,8 @@ def _joined(*pieces: str) -> str:
 def _anchors(heading: Element) -> Iterator[str]:
     """The names that lead to a heading: its own, one in it, or one with no text in between."""
     yield _name(heading)
-    yield from map(_name, heading.select("[id]:not(svg, svg *), a[name]"))
+    # The last, as an earlier `<a id=x/>` that was never closed is copied to the heading's start.
+    yield from map(_name, reversed(heading.select("[id]:not(svg, svg *, button), a[name]")))
     element, before = heading, []
     for _ in range(_ANCHOR_REACH):
         for node in islice(element.previous_siblings, 2 * _ANCHOR_REACH):
@@ -147,7 +150,7 @@ def _anchors(heading: Element) -> Iterator[str]:
                 yield from before
                 return
             if isinstance(node, Element):
-                before.append(_name(node))
+                before.append(_name(node.select_one("a[id], a[name]") or node))
         if not isinstance(parent := element.parent, Element):
             break
         element = parent

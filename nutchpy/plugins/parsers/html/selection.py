@@ -1,21 +1,15 @@
 """Deciding for each line of a page whether it is main content, aside, or left out."""
 
-import json
-from functools import cache
-from pathlib import Path
-
 import numpy as np
 
 from nutchpy.content.template import TEMPLATE, Template, is_repeated, line_key, template_runs
 from nutchpy.content.trees import Trees
-from nutchpy.plugins.parsers.html.features import Features, Mask, Numbers
+from nutchpy.plugins.parsers.html.features import STOPS, Features, Mask, Numbers
 from nutchpy.plugins.parsers.html.head import Head
 from nutchpy.plugins.parsers.html.marks import MENU
 from nutchpy.plugins.parsers.html.outline import CHOSEN, HEADING, HIDDEN, JUMP, Box, Outline
 
 KEPT, ASIDE = "kept", "aside"
-# Made by benchmarks/content/train.py.
-MODEL_FILE = Path(__file__).with_name("model.json")
 
 # Links in these are menus.
 _MENUS = ("navigation", "named_menu", "trail")
@@ -23,23 +17,25 @@ _MARGINS = (*_MENUS, "footer", "named_footer", "aside", "sidebar", "dialog", "co
 # What is in these is content only if the model says so.
 _DOUBTFUL = (
     *(*_MARGINS, "contents", "form", "button", "named_button", "account", "filter", "hidden"),
-    *("comment", "review", "related", "share", "promotion", "byline", "card", "slide"),
+    *("comment", "review", "related", "share", "promotion", "byline", "slide"),
 )
 # The model learnt from whole pages of the web, and has little to go by in fewer characters.
 _SHORT = 500
+# No more than this many characters may be a notice such as "Loading...", or a label over a title.
+_FEW = 100
 
 
 def verdicts(
-    outline: Outline, blocks: list[Box], head: Head, template: Template, guess: bool
+    outline: Outline, blocks: list[Box], head: Head, template: Template, model: Trees | None
 ) -> list[str]:
-    """`KEPT`, `ASIDE`, or the reason to leave the line out."""
+    """`KEPT`, `ASIDE`, or the reason to leave the line out. No model, no guess."""
     if not outline.lines:
         return []
     page = _Page(outline, blocks, head, template)
-    menu = page.menu & guess
+    menu = page.menu & bool(model)
     kept = page.features.has(CHOSEN) & page.shown
     if not kept.any():
-        kept = page.without_template(page.guess() if guess else page.shown)
+        kept = page.without_template(page.guess(model) if model else page.shown)
     for anything in (page.shown & ~menu, ~menu):
         kept = kept if kept.any() else anything
     rest = np.where(menu, MENU, np.where(page.repeated, TEMPLATE, ASIDE))
@@ -60,35 +56,48 @@ class _Page:
         self._heading = features.has(HEADING)
         self._links = (self._by_block(features.linked) > 0.8) & ~self._heading
         self._margin = features.within(*_MARGINS)
-        self._contents = self._links & (features.has(JUMP) | features.within("contents"))
+        self._header = features.within("header", "named_header")
+        label = (self._size < 40) & ~self._heading
+        self._contents = (self._links | label) & features.within("contents")
+        self._contents |= self._links & features.has(JUMP)
         framed = self._margin | features.within("header") | (features.hint("navigation") > 0)
         self.menu = (features.linked > 0.8) & ~self._heading & (framed | self._contents)
+        self.menu |= label & features.within("navigation")
+        self._listed = np.array([box.tag in ("ul", "ol") for box in blocks])
         self.repeated = np.zeros_like(self.shown)
         if template:
             self.repeated[:] = [is_repeated(line.text, template) for line in outline.lines]
-            # A list or a table of data stays whole. Any other table may be the page's layout.
-            whole = np.array([box.tag in ("ul", "ol") for box in blocks])
-            whole |= self._by_block(np.array([x.box.tag == "th" for x in outline.lines])) > 0
+            # Lists and tables of data stay whole, but not a menu or a table that is the layout.
+            headed = self._by_block(np.array([x.box.tag == "th" for x in outline.lines])) > 0
+            is_menu = self._by_block(self.repeated & (features.linked > 0)) > 0.3
+            whole = (self._listed & ~is_menu) | headed
             self.repeated &= ~whole | (self._by_block(~self.repeated) == 0)
 
-    def guess(self) -> Mask:
+    def guess(self, model: Trees) -> Mask:
         features = self.features
-        chance = self._by_block(_model().chances(features.matrix()))
+        landmark = self._landmark()
+        landmark |= self._show_parked(landmark)
+        chance = self._by_block(model.chances(features.matrix()))
         navigation = self._contents | (self._links & features.within(*_MENUS))
         chance *= (self.shown & ~navigation) * np.where(self.repeated, 0.1, 1)
         kept = _likely(chance, self._size)
         plain = self.shown & ~features.within(*_DOUBTFUL) & ~navigation
-        landmark = self._landmark()
+        own = plain & landmark & ~self._links
+        own &= ~self._header | features.within("main", "article") | ~landmark.all()
         if self._size @ kept < _SHORT:
-            framed = features.within("header", "named_header") & ~features.within("main", "article")
-            plain &= ~self._links & (~framed | (landmark & ~landmark.all()))
-            kept = landmark & (plain | (kept & ~self._margin & ~self._links))
+            doubtful = self._margin | self._links | (features.within("byline") & own.any())
+            kept = own | (kept & landmark & ~doubtful)
+            kept |= plain & landmark & (_between(kept) | (self._listed & ~landmark.all()))
         else:
+            plain &= ~features.within("card")  # beside enough text, these are teasers
             # The model judges lines one by one, and would leave holes in a document.
-            around = plain & features.smallest_box(self._size * kept, 0.9)
-            if self._size @ (kept & around) > 0.5 * (self._size @ around):
-                kept |= around
-        return self._with_headings(kept | self._index(kept, landmark))
+            regions = [plain & features.smallest_box(self._size * kept, 0.9)]
+            if self.repeated.any():  # the template has told what is not the page's own
+                regions.append(plain & own & ~self.repeated)
+            for region in regions:
+                if self._size @ (kept & region) > 0.5 * (self._size @ region):
+                    kept |= region
+        return self._with_headings(self._trimmed(kept | self._index(kept, landmark)))
 
     def without_template(self, kept: Mask) -> Mask:
         own = kept & ~self.repeated
@@ -108,11 +117,43 @@ class _Page:
                 return marked
         return np.ones_like(self.shown)
 
+    def _show_parked(self, landmark: Mask) -> Mask:
+        """If the page shows next to nothing, its hidden text is waiting for a script."""
+        parked = ~self.shown & ~self._margin
+        own = self.shown & landmark & ~self._margin & ~self._header
+        if not parked.any() or self._size @ (own & ~self._links) > _FEW:
+            return np.zeros_like(own)
+        waiting = own & [line.text.endswith(("...", "…")) for line in self._lines]
+        titled = (parked & self._heading).any() and not (own & self._heading).any()
+        if not (waiting.any() or titled or not own.any()):
+            return np.zeros_like(own)
+        self.shown = (self.shown | parked) & ~waiting
+        return parked
+
+    def _trimmed(self, kept: Mask) -> Mask:
+        """Without a closing line of dates or tags, or labels and a trail above the title."""
+        text = kept & ~self.features.within("byline")
+        closing = kept & ~np.logical_or.accumulate(text[::-1])[::-1]
+        if self._size @ closing < _FEW and (text & ~self._heading).any():
+            kept = kept & ~closing
+        titles = np.flatnonzero(kept & self._heading & ~self.repeated)
+        for number in [number for number in titles if self._is_title(number)][:1]:
+            above = kept & (np.arange(len(kept)) < number)
+            own = np.flatnonzero(above & ~self.repeated)
+            few = self._size @ (above & ~self.repeated) < _FEW
+            if few and not any(self._lines[n].text.endswith(STOPS) for n in own):
+                return kept & ~above
+        return kept
+
+    def _is_title(self, number: int) -> bool:
+        line = self._lines[number]
+        return line.box.tag == "h1" or line_key(line.text) in self._title
+
     def _index(self, kept: Mask, landmark: Mask) -> Mask:
         """The links, if the page has little else: it is an index or a table of contents."""
         links = self._links & self.shown & landmark
         prose = self._size @ (kept & ~self._links & ~self._heading & ~self.repeated)
-        listed = links & ~self._margin & ~self.features.within("header", "named_header")
+        listed = links & ~self._margin & ~self._header
         if not prose:
             return listed if listed.any() or landmark.all() else links
         return listed & (self._size @ (listed & ~self.repeated) > 2 * prose)
@@ -125,8 +166,7 @@ class _Page:
             kept[number] |= number + 1 < len(kept) and kept[number + 1]
         start = int(np.argmax(kept & ~self._heading))
         for number in reversed([number for number in headings if number < start]):
-            line = self._lines[number]
-            if line.box.tag == "h1" or line_key(line.text) in self._title:
+            if self._is_title(number):
                 # The site's name stands above its menu.
                 between = self._links[number:start] & self.repeated[number:start]
                 kept[number] |= not (self.repeated[number] and between.any())
@@ -139,14 +179,14 @@ class _Page:
         return means[self._block]
 
 
+def _between(kept: Mask) -> Mask:
+    between: Mask = np.logical_or.accumulate(kept) & np.logical_or.accumulate(kept[::-1])[::-1]
+    return between
+
+
 def _likely(chance: Numbers, size: Numbers) -> Mask:
     """The choice with the best expected F1: it keeps more of a page that the model is unsure of."""
     order = np.argsort(-chance, kind="stable")
     right = np.cumsum((size * chance)[order])
     likely: Mask = chance > (right / (np.cumsum(size[order]) + right[-1])).max()
     return likely
-
-
-@cache
-def _model() -> Trees:
-    return Trees(json.loads(MODEL_FILE.read_bytes()))

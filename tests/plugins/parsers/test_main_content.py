@@ -1,0 +1,314 @@
+import random
+import re
+import time
+
+import pytest
+
+from nutchpy.config.settings import Settings
+from nutchpy.content.template import line_key
+from nutchpy.errors import ConfigError
+from nutchpy.model.content import Content
+from nutchpy.plugins.parsers.html.maincontent import HtmlExtractor
+
+PROSE = "Loose tea steeps best just off the boil, in a warm pot, for three minutes."
+MENU = "<a href=/>Home</a> <a href=/shop>Shop</a>"
+# The extractor leans on its model only where there is enough text.
+ESSAY = "".join(f"<p>Rule {n} is simple. {PROSE} {PROSE}</p>" for n in range(8))
+ANY_LENGTH = pytest.mark.parametrize("text", [f"<p>{PROSE}</p>", ESSAY], ids=["short", "long"])
+
+
+def extract(markup, settings=None, template=(), host="example.org", headers=()):
+    headers = [("Content-Type", "text/html; charset=utf-8"), *headers]
+    content = Content(f"http://{host}/a/b", "text/html", headers, markup.encode())
+    extractor = HtmlExtractor(Settings.of({"http.agent.name": "TestBot/1", **(settings or {})}))
+    return extractor.extract(content, set(map(line_key, template)), markdown=True)
+
+
+def left_out(main):
+    return [(part.text, part.reason) for part in main.left_out]
+
+
+def quotable(main):
+    return [block.text for s in main.sections for block in s.blocks if block.quotable]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<div>{menu}</div><main><nav>{menu}</nav>{content}</main><div>Legal</div>",
+        "<div>{menu}</div><article><header>{heading}</header>{prose}</article>",
+        "<header>{menu}</header>{content}<aside>Ad</aside><footer>Legal</footer>",
+        "<div class=sidebar>{menu}</div><div>{content}</div><div id=footer>Legal</div>",
+        "<div>{menu}</div><div>{content}</div>",
+        "<div class=menu>{content}</div>",
+        "<nav>{menu}{content}",
+        "<table><td>{menu}<td>{content}</table>",
+    ],
+)
+@ANY_LENGTH
+def test_navigation_is_not_content(layout, text):
+    parts = {"menu": MENU, "heading": "<h1>Tea</h1>", "prose": text}
+    main = extract(layout.format(content=parts["heading"] + text, **parts))
+    assert main.text.splitlines() == ["Tea", *re.findall("<p>(.*?)</p>", text)]
+
+
+@pytest.mark.parametrize(
+    "markup", ["Hi", "<p>Hi", "<h1>Hi", "<a href=/x>Hi</a>", "<footer>Hi", "<body hidden>Hi"]
+)
+def test_one_line_is_its_own_content(markup):
+    assert extract(markup).text == "Hi"
+
+
+@pytest.mark.parametrize("markup", ["", "<img src=x>", "<frameset><frame src=x>", "<script>go()"])
+def test_a_page_may_have_no_content(markup):
+    main = extract(markup)
+    assert (main.sections, main.aside, main.left_out) == ([], [], [])
+
+
+def test_own_words_outside_the_content_are_kept_aside():
+    main = extract(f"<nav>{MENU}</nav><main>{ESSAY}</main><aside>Ask Ann</aside>")
+    assert main.aside == ["Ask Ann"]
+    assert left_out(main) == [("Home Shop", "menu")]
+
+
+def test_an_index_page_keeps_its_links():
+    entries = "<li><a href=/x>An entry</a>\n" * 50
+    assert extract(f"<div><p>{PROSE}</div><div><ul>{entries}</div>").text.count("An entry") == 50
+
+
+@ANY_LENGTH
+def test_the_template_goes_but_stock_phrases_stay(text):
+    notice = "All our teas are grown by small farms, and sold at a fair price."
+    markup = f"<p>{notice}<h1>Tea</h1>{text}<h2>Notes</h2><p>Milk is optional.<p>Call us."
+    main = extract(markup, template=[notice, "Notes", "Call us."])
+    assert main.text.startswith("Tea\n") and main.text.endswith("\nNotes\nMilk is optional.")
+    assert left_out(main) == [(notice, "template"), ("Call us.", "template")]
+
+
+def test_a_page_that_is_all_template_keeps_it():
+    assert extract(f"<p>{PROSE}", template=[PROSE]).text == PROSE
+
+
+def test_sections_have_heading_paths_and_anchors():
+    main = extract(f"""
+        <p>{PROSE}<h1 id=tea>Tea<a href=#tea>¶</a></h1><p>One.
+        <section id=green><div><div><h2>Green</h2></div></div><p>Two.
+        <p><a name=sencha></a><h3>Sencha</h3><p>Three.</section>
+        <h2><span id=black>Black</span></h2><p>Four. <a id=four />
+        <h2><a id=white />White</h2><p>Five.<h2 id=tea>Again</h2><p>Six.""")
+    assert [(section.headings, section.anchor) for section in main.sections][:-1] == [
+        ([], ""),
+        (["Tea"], "tea"),
+        (["Tea", "Green"], "green"),
+        (["Tea", "Green", "Sencha"], "sencha"),
+        (["Tea", "Black"], "black"),
+        (["Tea", "White"], "white"),
+    ]
+    assert main.sections[-1].anchor != "tea"
+
+
+@pytest.mark.parametrize(
+    "markup, expected",
+    [
+        ("<pre><code class=language-py>if a:\n  b</code></pre>", "```py\nif a:\n  b\n```"),
+        ("<pre><button>Copy</button><div>a</div><div> b</div></pre>", "```\na\n b\n```"),
+        ("<p>Run <code>a\n   b</code> <b>now</b>", "Run `a b` **now**"),
+        ("<ol start=3><li>a<ul><li>b</ul><li>c</ol>", "3. a\n   - b\n4. c"),
+        (
+            "<table><tr><th>a<th>b<tr><td rowspan=2>c<td>d|e<tr><td>f</table>",
+            "| a | b |\n| --- | --- |\n| c | d\\|e |\n|  | f |",
+        ),
+        (
+            '<a href="c">c</a> <a href="javascript:go()">j</a> <img src=/i alt=i><img src=data:,>.',
+            "[c](http://example.org/a/c) j ![i](http://example.org/i).",
+        ),
+        (
+            "<p>&lt;script>go()<table><td><table><td onclick=go()>cell</table></table>",
+            "\\<script>go()\n\n| cell |\n| --- |",
+        ),
+    ],
+)
+def test_markdown(markup, expected):
+    assert extract(markup).markdown == expected
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        '<main>Loading...</main><div hidden id="S:0">{}</div>',
+        '<main><!--$?--><template id="B:0"></template><p>Loading...</p><!--/$--></main>'
+        '<div hidden id="S:0">{}</div>',
+        '<div><!--$?--><template id="B:0"></template>Loading...<!--/$--></div>'
+        '<div hidden id="S:0"><template id="P:1"></template></div><div hidden id="S:1">{}</div>',
+        "<main>Loading...</main><template id=part>{}</template>",
+        "<div id=app>Loading...</div><div hidden>{}</div>",
+        "<div style='display: none'>{}</div>",
+        "<div id=app></div><noscript>{}</noscript>",
+        "<my-page><template shadowrootmode=open>{}</template></my-page>",
+        "<div hidden><main>{}</main></div>",
+    ],
+)
+@ANY_LENGTH
+def test_content_that_waits_for_a_script(layout, text):
+    main = extract(f"<nav>{MENU}</nav>" + layout.format(f"<h1>Tea</h1>{text}"))
+    assert main.text.splitlines() == ["Tea", *re.findall("<p>(.*?)</p>", text)]
+
+
+@pytest.mark.parametrize(
+    "folded",
+    [
+        "<div role=tabpanel>{question}</div><div role=tabpanel hidden>{answer}</div>",
+        "<p>{question}<div role=tabpanel class=hidden style='display:none'>{answer}</div>",
+        "<h2><button>{question}</button></h2><div hidden=until-found>{answer}</div>",
+        "<h2><button aria-controls=a>{question}</button></h2><p id=a hidden>{answer}</p>",
+        "<button aria-controls=a aria-expanded=false>{question}</button><p id=a hidden>{answer}",
+        "<details><summary>{question}</summary>{answer}</details>",
+    ],
+)
+@ANY_LENGTH
+def test_tabs_and_accordions_are_content(folded, text):
+    folded = folded.format(question="Is it free?", answer="Yes, always.")
+    main = extract(f"<main><h1>Tea</h1>{text}<p hidden>Sent!</p>{folded}</main>")
+    assert main.text.endswith("minutes.\nIs it free?\nYes, always.")
+    assert ("## Is it free?" in main.markdown) == ("<h2>" in folded)
+    assert main.aside == ["Sent!"]
+
+
+@pytest.mark.parametrize(
+    "control",
+    [
+        "<span class=mw-editsection>[<a href=/edit>edit</a>]</span>",
+        "<a class=headerlink href=#s>¶</a>",
+        "<a class=anchor href=#s aria-hidden=true>Permalink</a>",
+        "<a href=#s><span class=sr-only>Section titled Schedule</span></a>",
+    ],
+)
+@ANY_LENGTH
+def test_a_wikis_controls_are_not_content(control, text):
+    main = extract(f"""
+        <title>Backups - Wiki</title><div role=main><div>backups</div><h1>Backups</h1>
+        <div id=siteSub>From Wiki</div><a class=mw-jump-link href=#nav>Jump to navigation</a>
+        <h2 id=s>Schedule{control}</h2>{text}
+        <div class=printfooter>Retrieved from "<a href=/b>b</a>"</div>
+        <div class=docInfo>Last modified: 2026/01/02</div></div>""")
+    assert main.markdown.split("\n\n") == [
+        *("# Backups", "## Schedule"),
+        *re.findall("<p>(.*?)</p>", text),
+    ]
+
+
+def test_selectors_for_all_hosts_or_one():
+    markup = "<main>Main</main><p id=a>A <i>ad</i> <u>tip</u></p><nav id=b><a href=/>B</a></nav>"
+    settings = {
+        "parser.content.selector": "#a",
+        "parser.content.selector.Other.example": "#b",
+        "parser.content.selector.third.example": "#absent",
+        "parser.content.exclude": "i",
+        "parser.content.exclude.example.org": "u",
+    }
+    main = extract(markup, settings, template=["A"])
+    assert (main.text, main.aside) == ("A", ["Main"])
+    assert set(left_out(main)) == {
+        *(("ad", "parser.content.exclude"), ("tip", "parser.content.exclude")),
+        ("B", "menu"),
+    }
+    assert extract(markup, settings, host="any.example").text == "A tip"
+    assert extract(markup, settings, host="other.example:8080").text == "B"
+    assert extract(markup, settings, host="third.example").text == "Main"
+
+
+def test_only_the_hosts_own_selectors_change_its_rules():
+    plain = HtmlExtractor(Settings.of({}))
+    changed = HtmlExtractor(Settings.of({"parser.content.exclude.a.example": "i"}))
+    assert plain.rules_for("a.example") != changed.rules_for("a.example")
+    assert plain.rules_for("b.example") == changed.rules_for("b.example")
+
+
+@pytest.mark.parametrize("name", ["parser.content.selector", "parser.content.exclude.example.org"])
+def test_a_wrong_selector_is_named(name):
+    with pytest.raises(ConfigError, match=rf"{name} is 'p\['"):
+        HtmlExtractor(Settings.of({name: "p["}))
+
+
+def test_the_guess_can_be_turned_off():
+    main = extract(f"<nav>{MENU}</nav><p>Tea<footer>Legal", {"parser.content.guess": "false"})
+    assert main.text == "Home Shop\nTea\nLegal"
+
+
+@pytest.mark.parametrize(
+    "marked, reason",
+    [
+        ("<span data-pagefind-ignore>no</span>", "data-pagefind-ignore"),
+        ("<span class='x robots-nocontent'>no</span>", "robots-nocontent"),
+        ("<!--googleoff: index--><b>no</b><!--googleon: index-->", "googleoff"),
+        ("<!-- googleoff: all -->no<!-- googleon: all -->", "googleoff"),
+    ],
+)
+def test_what_the_page_marks_is_left_out(marked, reason):
+    main = extract(f"<p>Tea {marked} time")
+    assert (main.markdown, main.aside, left_out(main)) == ("Tea time", [], [("no", reason)])
+
+
+def test_the_page_may_name_its_content():
+    main = extract(f"<main>{PROSE}</main><footer data-pagefind-body>Tea</footer>")
+    assert (main.text, main.aside) == ("Tea", [PROSE])
+
+
+@pytest.mark.parametrize(
+    "markup, headers, expected",
+    [
+        ("<p>One<p><i data-nosnippet>Two</i>", [], ["One"]),
+        ("<body><!--googleoff: snippet--><p>One<!--googleon: snippet--><p>Two", [], ["Two"]),
+        ("<meta name=robots content=nosnippet><p>One<p>Two", [], []),
+        ("<meta name=testbot content=nosnippet><p>One<p>Two", [], []),
+        ("<p>One<p>Two", [("X-Robots-Tag", "noarchive, nosnippet")], []),
+        ("<p>One<p>Two", [("X-Robots-Tag", "otherbot: nosnippet")], ["One", "Two"]),
+    ],
+)
+def test_nosnippet_text_is_content_but_not_quoted(markup, headers, expected):
+    main = extract(markup, headers=headers)
+    assert (main.text, quotable(main)) == ("One\nTwo", expected)
+
+
+TAGS = [
+    *("div", "p", "h1", "h2", "ul", "li", "table", "tr", "td", "th", "pre", "blockquote", "br"),
+    *("main", "article", "nav", "aside", "footer", "button", "details", "span", "b", "code"),
+    *("a href=/x", "a href=#x", "div hidden", "div class=sidebar", "div hidden id=S:1"),
+    *("i data-nosnippet", "p data-pagefind-body", "div data-pagefind-ignore"),
+]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_word_is_in_one_place(seed):
+    rng = random.Random(seed)
+    for _ in range(30):
+        pieces, words = [], []
+        for _ in range(rng.choice([3, 20, 100])):
+            new = [f"w{len(words) + n}x" for n in range(rng.choice([1, 2, 20]))]
+            words += new
+            tag = rng.choice(TAGS)
+            pieces += [rng.choice([f"<{tag}>", f"</{tag.split()[0]}>"]), *new]
+        markup = " ".join(pieces)
+        main = extract(markup, template=rng.sample(words, len(words) // 2))
+        everything = " ".join([main.text, *main.aside, *(part.text for part in main.left_out)])
+        assert sorted(re.findall(r"w\d+x", everything)) == sorted(words), markup
+        shown = re.findall(r"w\d+x", main.markdown)
+        assert sorted(shown) == sorted(re.findall(r"w\d+x", main.text)), markup
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        *("<div>a b", "<nav>a b", "<div hidden>a b", "<ul><li>a b", "<table><td>a b", "<p>a b"),
+        *("<h2 id=a>a b</h2>", "a b<br>", "<tr><td>a<td>b", "<a href=#a><h1><div>a b"),
+        *("<div class=robots-nocontent>a b", "<p hidden id=S:1>a b", "<h2></h2><h2>a</h2>"),
+    ],
+)
+def test_time_is_linear_in_deep_or_long_markup(piece):
+    def seconds(count):
+        started = time.process_time()
+        extract("<table>" * piece.startswith("<tr") + piece * count)
+        return time.process_time() - started
+
+    # Eight times the markup would take 64 times as long if time were quadratic.
+    assert seconds(4000) < 24 * seconds(500)
