@@ -49,7 +49,8 @@ def test_a_recrawl_asks_conditionally_and_touches_only_what_changed(cycle, run, 
     assert (asked["if-none-match"], asked["if-modified-since"]) == ('"v1"', MARCH)
     assert cycle.statuses()[site.url("/same")] == "db_notmodified"
     assert cycle[site.url("/same")].signature == signature
-    assert (counts["parse"]["parsed"], counts["index"]["indexed_total"]) == (4, 2)
+    # /plain is indexed again too, because the links to it have gone.
+    assert (counts["parse"]["parsed"], counts["index"]["indexed_total"]) == (4, 3)
     hits = {"lantern": ["/same"], "candle": ["/plain"], "pecan": ["/b2"], "cashew": ["/c"]}
     hits |= {word: [] for word in ("walnut", "almond", "hazel", "chestnut")}
     assert {word: found(word) for word in hits} == hits
@@ -143,6 +144,28 @@ def test_a_page_purged_in_the_run_that_lost_it_is_gone(cycle, run, found, serve)
     prune(cycle.ctx, cycle.folder.path)
     assert changes_in(cycle.ctx, cycle.folder.path)["gone"] == [site.url("/old")]
     assert found("walnut") == []
+
+
+def test_a_diff_leaves_out_menus_and_the_template(cycle, run, serve):
+    def publish(day, price):
+        for n in range(12):
+            soup = f"Soup number {n} costs {price if n == 0 else 4} euros, and comes with bread."
+            body = f"<nav>{day}</nav><p>Today is {day}, and our shop is open until six.<p>{soup}"
+            site.routes[f"/{n}"] = page(f"Soup {n}", body)
+
+    def diffs():
+        found = changes_in(cycle.ctx, cycle.folder.path)["diffs"]
+        assert len(found) == 12
+        return [line[:23] for diff in found for line in diff.lines if line[0] in "+-"]
+
+    site = serve()
+    publish("Monday", 4)
+    run(*map(site.url, site.routes), index=False)
+    publish("Friday", 5)
+    run(refetch=True, index=False)
+    assert diffs() == ["-Soup number 0 costs 4 ", "+Soup number 0 costs 5 "]
+    assert prune(cycle.ctx, cycle.folder.path).deleted
+    assert diffs() == ["-Soup number 0 costs 4 ", "+Soup number 0 costs 5 "]
 
 
 LINES = st.lists(st.sampled_from(["a", "b", "-- c", "@@ d"]), max_size=8)

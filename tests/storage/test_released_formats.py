@@ -71,6 +71,7 @@ def test_a_stored_crawl_opens_whole_and_reading_changes_nothing(nutchpy, site, n
     pages = map(json.loads, nutchpy.read("pages.jsonl").splitlines())
     assert sum(bool(page["text"]) for page in pages) == 5
     assert "Disallow: /stockroom.html" in nutchpy("why", f"{SITE}/stockroom.html").stdout
+    (crawl / "exported/pages.parquet").unlink()  # the export's own record, for `-since`
     assert files_of(crawl) == before
     due = nutchpy("generate", "crawl/crawldb", "crawl/segments", "-adddays", 100, "-force")
     assert "     7  selected_total" in due.stdout

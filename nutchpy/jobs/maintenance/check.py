@@ -10,17 +10,21 @@ from enum import StrEnum, auto
 from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from nutchpy.errors import InputError, MissingExtraError, NewerFormatError, NutchError, StorageError
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.view import commit_stamps, require_crawl
 from nutchpy.search.folder import IndexFolder, backend, shards
+from nutchpy.search.semantic.stored import VECTORS, Manifest
 from nutchpy.storage.crawldb import CrawlDb
+from nutchpy.storage.exported import ledger_folder
 from nutchpy.storage.files import FORMAT, MANIFEST, read_manifest
 from nutchpy.storage.hostdelays import read_delays
 from nutchpy.storage.layout import CrawlFolder
 from nutchpy.storage.lineage import read_lineage
-from nutchpy.storage.previous import PreviousText, previous_file
-from nutchpy.storage.records import read_records
+from nutchpy.storage.previous import previous_file
 from nutchpy.storage.rereading import reread_after_commit
 from nutchpy.storage.run import read_run
 from nutchpy.storage.schemas import PARSE_DATA, URL_ONLY
@@ -42,6 +46,7 @@ class DamageKind(StrEnum):
     SEGMENT = auto()
     COPIES = auto()  # the crawldb points to pages that no segment holds
     INDEX = auto()
+    VECTORS = auto()
     FILE = auto()
     RESTORE = auto()  # one that has not finished
 
@@ -109,9 +114,13 @@ def _checks(
     for index in (IndexFolder(folder.index), *shards(folder.indexes)):
         if index.path.exists():
             yield DamageKind.INDEX, index.path, partial(_index_faults, index)
+        if (manifest := index.path / VECTORS / MANIFEST).exists():
+            _require_known_format(manifest)
+            yield DamageKind.VECTORS, manifest.parent, partial(_vector_faults, index.path)
     yield DamageKind.FILE, folder.run_file, partial(_run_faults, folder)
-    if (texts := previous_file(folder)).exists():
-        yield DamageKind.FILE, texts, partial(_previous_text_faults, texts)
+    ledgers = sorted(ledger_folder(folder).glob("[!.]*.parquet"))
+    for path in filter(Path.exists, (previous_file(folder), folder.templates, *ledgers)):
+        yield DamageKind.FILE, path, partial(_parquet_faults, path)
 
 
 def _lasting_faults(find_faults: Callable[[], list[str]], stamp: Callable[[], object]) -> list[str]:
@@ -264,6 +273,11 @@ def _index_faults(index: IndexFolder) -> list[str]:
     return index.damage()
 
 
+def _vector_faults(index: Path) -> list[str]:
+    parts = manifest.parts if (manifest := Manifest.read(index)) else ()
+    return [fault for part in parts if (fault := part.damage(index / VECTORS))]
+
+
 def _run_faults(folder: CrawlFolder) -> list[str]:
     try:
         read_run(folder)
@@ -272,8 +286,12 @@ def _run_faults(folder: CrawlFolder) -> list[str]:
     return []
 
 
-def _previous_text_faults(path: Path) -> list[str]:
-    """The file has no checksum, so all of it is read. Damage raises."""
-    for _ in read_records(path, PreviousText):
-        pass
+def _parquet_faults(path: Path) -> list[str]:
+    """The file has no checksum, so all of it is read."""
+    try:
+        with pq.ParquetFile(path) as file:
+            for batch in file.iter_batches(1024, use_threads=False):
+                batch.validate(full=True)
+    except (pa.ArrowException, OSError, ValueError):
+        return [f"{path}: damaged"]
     return []

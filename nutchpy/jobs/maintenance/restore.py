@@ -13,6 +13,7 @@ from pathlib import Path
 
 from nutchpy.errors import InputError, NutchError
 from nutchpy.jobs.context import Context
+from nutchpy.jobs.index.embed import embed
 from nutchpy.jobs.index.step import sync_index
 from nutchpy.jobs.invertlinks import invertlinks
 from nutchpy.jobs.maintenance.check import (
@@ -28,6 +29,7 @@ from nutchpy.jobs.maintenance.check import (
     table_faults,
 )
 from nutchpy.jobs.updatedb import updatedb
+from nutchpy.search.semantic.stored import Manifest, model_name
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.files import MANIFEST, sync
 from nutchpy.storage.layout import CrawlFolder
@@ -48,6 +50,7 @@ _REMEDIES = {
     DamageKind.SEGMENT: "drops the damaged files, and makes their pages due again",
     DamageKind.COPIES: "makes these pages due again",
     DamageKind.INDEX: "sets it aside, and makes the crawl's index again",
+    DamageKind.VECTORS: "embeds the lost passages again",
     DamageKind.FILE: "sets it aside; the crawl does not depend on it",
     DamageKind.RESTORE: "finishes it",
 }
@@ -98,9 +101,14 @@ class _Restorer:
         yield from map(self._set_aside, self._paths(DamageKind.FILE))
         yield from (self._mend_segment(Segment(path)) for path in self._paths(DamageKind.SEGMENT))
         yield from self._mend_tables(tables)
+        vectors = self._paths(DamageKind.VECTORS)
+        yield from map(self._reset_vectors, filter(_lacks_manifest, vectors))
         for path in self._paths(DamageKind.INDEX):
             self._hold(path)
         yield from self._make_again()
+        for path in filter(Path.exists, vectors):
+            if embed(self.ctx, path.parent) is not None:
+                yield f"{path}: embedded the lost passages again"
         yield from self._finish()
 
     def _paths(self, kind: DamageKind) -> list[Path]:
@@ -121,6 +129,12 @@ class _Restorer:
         target = self._new_damaged_path(path.name) / path.name
         _move(path, target)
         return f"{path}: set aside as {target}"
+
+    def _reset_vectors(self, path: Path) -> str:
+        """An empty manifest keeps the choice of search by meaning, but not of its model."""
+        with exclusive(path):
+            Manifest(model_name(self.ctx.settings, None)).write(path.parent)
+        return f"{path / MANIFEST}: started afresh"
 
     def _new_damaged_path(self, name: str) -> Path:
         return self.folder.path / DAMAGED / f"{name}-{uuid.uuid4().hex[:8]}"
@@ -167,6 +181,7 @@ class _Restorer:
             yield f"{folder.linkdb}: made again from the segments"
         if held.index.exists() or held.indexes.exists():
             sync_index(ctx, folder.path)
+            embed(ctx, folder.index, merged=[held.index, held.indexes])  # with their vectors
             yield f"{folder.index}: made again from the segments"
 
     def _finish(self) -> Iterator[str]:
@@ -245,6 +260,13 @@ class _Restorer:
         if pending := pending_segments(db.path, db.snapshot().meta, self.folder.segments):
             names = ", ".join(segment.name for segment in pending)
             yield f"still to be applied, by `nutchpy crawl` or `updatedb`: {names}"
+
+
+def _lacks_manifest(vectors: Path) -> bool:
+    try:
+        return not Manifest.read(vectors.parent)
+    except NutchError:
+        return True
 
 
 def _move(path: Path, target: Path) -> None:

@@ -1,11 +1,12 @@
-"""How a changed page's own text differs from the one before. Menus and the template do not count."""
+"""How a changed page's own text, without menus and the template, differs from the one before."""
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice, starmap, takewhile
+from functools import partial
+from itertools import chain, islice, starmap, takewhile
+from typing import TypeVar
 
 from nutchpy.engine.batches import map_batches
 from nutchpy.jobs.context import Context
@@ -18,6 +19,8 @@ from nutchpy.storage.previous import PreviousText, previous_copies, saved_texts
 from nutchpy.storage.records import Staging
 from nutchpy.storage.sql import TempTable
 from nutchpy.storage.sqltext import Relation, subquery
+
+T = TypeVar("T")
 
 # Comparing takes time that can grow with the square of the lines between the first and the last
 # difference.
@@ -69,31 +72,36 @@ class ChangedPages:
         sql, segments = self.view.sql, self.view.segments
         saved = saved_texts(self.view.folder, self.rows)
         unsaved = subquery(f"FROM {self.rows} ANTI JOIN {saved} USING (url)")
-        batches, _ = plan_pages(sql, previous_copies(sql, unsaved, segments), segments)
-        staging = Staging(sql.scratch_path(), PreviousText, _BATCH_ROWS)
-        for texts in map_batches(self.ctx.engine, self._texts.previous, batches) if batches else ():
-            for text in texts:
-                staging.add(text)
-        return subquery(f"FROM {saved} UNION ALL FROM {staging.finish()}")
+        old = sql.store(f"FROM {previous_copies(sql, unsaved, segments)}")
+        # The template may have changed too, so it is found among the copies of that time.
+        others = f"FROM {self.view.crawldb.scan()} ANTI JOIN {old} USING (url)"
+        then = subquery(f"FROM {old} UNION ALL BY NAME {others}")
+        texts = self._read(old, then, _Texts.previous, PreviousText)
+        return subquery(f"FROM {saved} UNION ALL FROM {texts}")
 
     def diffs(self) -> Iterator[Diff]:
         """One for each page, by URL."""
         sql, old = self.view.sql, self.previous_texts()
         wanted = subquery(f"SELECT c.*, text, is_own FROM {self.rows} c JOIN {old} USING (url)")
-        batches, _ = plan_pages(sql, wanted, self.view.segments)
-        staging = Staging(sql.scratch_path(), Diff, _BATCH_ROWS)
-        for diffs in map_batches(self.ctx.engine, self._texts.diffs, batches) if batches else ():
-            for diff in diffs:
-                staging.add(diff)
-        joined = f"SELECT url, lines FROM {self.rows} LEFT JOIN {staging.finish()} USING (url)"
+        diffs = self._read(wanted, self.view.crawldb.scan(), _Texts.diffs, Diff)
+        joined = f"SELECT url, lines FROM {self.rows} LEFT JOIN {diffs} USING (url)"
         return starmap(Diff, sql.rows(f"{joined} ORDER BY url", _BATCH_ROWS))
 
-    @cached_property
-    def _texts(self) -> _Texts:
-        ctx, view = self.ctx, self.view
-        return _Texts(
-            ctx.plugins, find_templates(ctx, view.sql, view.crawldb.scan(), view.segments)
-        )
+    def _read(
+        self,
+        pages: Relation,
+        site: Relation,
+        read: Callable[[_Texts, PageBatch], list[T]],
+        record: type[T],
+    ) -> Relation:
+        """What `read` makes of `pages`, given the templates that the pages in `site` have."""
+        ctx, sql, segments = self.ctx, self.view.sql, self.view.segments
+        staging = Staging(sql.scratch_path(), record, _BATCH_ROWS)
+        if batches := plan_pages(sql, pages, segments)[0]:
+            texts = _Texts(ctx.plugins, find_templates(ctx, sql, site, segments))
+            for row in chain.from_iterable(map_batches(ctx.engine, partial(read, texts), batches)):
+                staging.add(row)
+        return staging.finish()
 
 
 def text_diff(old: str, new: str) -> list[str]:

@@ -186,7 +186,17 @@ def test_a_failed_export_loses_no_change(cycle, changed, tmp_path, caplog):
     assert len(exported(cycle, since=began)) == 2 and not caplog.text
 
     assert len(exported(cycle, since=0)) == 3
-    assert "every row is written" in caplog.text
+    assert "no export of this kind is recorded" in caplog.text
+
+
+def test_with_no_earlier_export_the_fetches_say_what_changed(cycle, changed, caplog):
+    site, began, _ = changed
+    shutil.rmtree(cycle.folder.path / "exported")
+    for _ in range(2):
+        rows = [(row["url"], "deleted" in row) for row in exported(cycle, since=began)]
+        assert rows == [(site.url("/guide"), False), (site.url("/gone"), True)]
+    assert {row["page_url"] for row in exported(cycle, 60, began)} == {site.url("/guide")}
+    assert caplog.text.count("no export of this kind is recorded") == 3
 
 
 @pytest.mark.slow
@@ -217,8 +227,3 @@ def test_a_full_export_needs_no_ledger(cycle, changed, caplog):
     ledgers.touch() if os.geteuid() == 0 else ledgers.mkdir(0o555)
     assert len(exported(cycle)) == 2
     assert caplog.text.count("this export is not recorded") == 2
-
-    ledgers.unlink() if ledgers.is_file() else ledgers.rmdir()
-    since = cycle.now()
-    assert len(exported(cycle, since=since)) == len(exported(cycle, since=since)) == 2
-    assert "every row is written" in caplog.text

@@ -9,6 +9,7 @@ import pytest
 
 from nutchpy.errors import InputError, StorageError
 from nutchpy.jobs.crawl import Plan, crawl
+from nutchpy.jobs.exchange.export.run import export
 from nutchpy.jobs.maintenance.check import check
 from nutchpy.jobs.maintenance.restore import restore
 from nutchpy.storage.segment import list_segments
@@ -25,6 +26,7 @@ def original(tmp_path_factory, shared_engine):
     folder = tmp_path_factory.mktemp("check")
     with closing(Site("127.0.5.1", routes)) as site, closing(Crawl(folder, shared_engine)) as cycle:
         crawl(cycle.ctx, cycle.folder.path, [site.url()], Plan(scope="host"))
+        export(cycle.ctx, cycle.folder.path, folder / "pages.jsonl")
         yield cycle.folder.path
 
 
@@ -72,6 +74,7 @@ def essentials(folder):
         ("index/*.seg", cut, "index"),
         ("index/index.json", remove, "missing"),
         ("run.json", cut, "damaged"),
+        ("exported/pages.parquet", cut, "damaged"),
     ],
 )
 def test_damage_is_named_and_mended(cycle, run, original, folder, pattern, harm, fault):

@@ -48,18 +48,20 @@ def changed_rows(
 ) -> Selection:
     ledger = _ledger(folder, chunk_size)
     with ledger.locked():
-        plan = plan_export(ctx, sql, folder, chunk_size)
+        plan = plan_export(ctx, sql, folder, chunk_size, since)
         staged = StagedRows(ctx, sql, plan)
         # With nothing to compare, no row is known to be older than `since`.
         dated = plan.last_fetch if ledger.path.exists() else max(plan.last_fetch, since)
         known_from = ledger.record(sql, staged.keys, dated, ctx.now())
-        changes = sql.store(f"FROM {ledger.scan()} WHERE changed_time >= {since}")
-    if since <= known_from:
-        log.warning(
-            "changes are known only from %s, so every row is written; rows that went before then "
-            "are not named, so replace any older export with this one",
-            iso_time(known_from),
-        )
+        query = f"FROM {ledger.scan()} WHERE changed_time >= {since}"
+        if since <= known_from:
+            log.warning(
+                "no export of this kind is recorded before %s, so for earlier times only what "
+                "fetching changed is written; to match an older export, make a full one",
+                iso_time(known_from),
+            )
+            query = _by_fetch_times(ledger, plan, known_from)
+        changes = sql.store(query)
     changed = sql.store(f"FROM {staged.keys} SEMI JOIN {changes} USING (id)")
     gone = sql.rows(f"SELECT id, url FROM {changes} WHERE hash IS NULL ORDER BY ALL")
     keys = ({"id": id, "page_url": url} if chunk_size else {"url": url} for id, url in gone)
@@ -69,6 +71,16 @@ def changed_rows(
         "unchanged": staged.keys.rows - changed.rows,
     }
     return plan, chain(staged.read(changed), (key | {"deleted": True} for key in keys)), counts
+
+
+def _by_fetch_times(ledger: Ledger, plan: Plan, known_from: int) -> str:
+    """The ledger's own changes, and before those the pages that the crawldb says have changed."""
+    known = f"""SELECT id, url, hash FROM {ledger.scan()}
+                WHERE changed_time > {known_from} OR url IN (SELECT url FROM {plan.recent})"""
+    if plan.maker.chunk_size:  # nobody was given the ids of the chunks that went
+        return known
+    return f"""{known} UNION ALL SELECT url, url, NULL FROM {plan.recent}
+               ANTI JOIN {ledger.scan()} USING (url) WHERE NOT is_live"""
 
 
 def _ledger(folder: CrawlFolder, chunk_size: int | None) -> Ledger:
