@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nutchpy.cli.checking._pages import PAGE_FLAGS, check_pages
-from nutchpy.cli.command import nutch_command
-from nutchpy.cli.support.arguments import PATH
+from nutchpy.cli.command import PATH, nutch_command
 from nutchpy.jobs.context import Context
 from nutchpy.model.layouts import parse_data_text
 from nutchpy.model.maincontent import MainContent

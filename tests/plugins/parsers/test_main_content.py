@@ -85,6 +85,17 @@ def test_the_template_goes_but_stock_phrases_stay(text):
     assert left_out(main) == [(notice, "template"), ("Call us.", "template")]
 
 
+def test_the_template_cleans_a_site_without_semantic_tags():
+    menu = ["Green", "Black", "White"]
+    entries = "".join(f"<li><a href=/{name}>{name}</a>" for name in menu)
+    top = f"<div>Tea shop</div><ul>{entries}</ul><div>You are in: green</div>"
+    template = ["Tea shop", *menu]
+    main = extract(f"{top}<h1>Green</h1><p>{PROSE}", template=template)
+    assert (main.text, main.aside) == (f"Green\n{PROSE}", ["You are in: green"])
+    index = extract(f"{top}<h1>Teas</h1><ul>{entries}<li><a href=/r>Red</a>", template=template)
+    assert index.text.split() == ["Teas", *menu, "Red"]
+
+
 def test_a_page_that_is_all_template_keeps_it():
     assert extract(f"<p>{PROSE}", template=[PROSE]).text == PROSE
 

@@ -64,13 +64,15 @@ class _Page:
         self.menu = (features.linked > 0.8) & ~self._heading & (framed | self._contents)
         self.menu |= label & features.within("navigation")
         self._listed = np.array([box.tag in ("ul", "ol") for box in blocks])
+        after_h1 = np.array([False, *(line.box.tag == "h1" for line in outline.lines)])
+        self._under_title = self._listed & after_h1[[box.first for box in blocks]] & ~self._header
         self.repeated = np.zeros_like(self.shown)
         if template:
             self.repeated[:] = [is_repeated(line.text, template) for line in outline.lines]
             # Lists and tables of data stay whole, but not a menu or a table that is the layout.
             headed = self._by_block(np.array([x.box.tag == "th" for x in outline.lines])) > 0
             is_menu = self._by_block(self.repeated & (features.linked > 0)) > 0.3
-            whole = (self._listed & ~is_menu) | headed
+            whole = (self._listed & ~is_menu) | self._under_title | headed
             self.repeated &= ~whole | (self._by_block(~self.repeated) == 0)
 
     def guess(self, model: Trees) -> Mask:
@@ -87,7 +89,8 @@ class _Page:
         if self._size @ kept < _SHORT:
             doubtful = self._margin | self._links | (features.within("byline") & own.any())
             kept = own | (kept & landmark & ~doubtful)
-            kept |= plain & landmark & (_between(kept) | (self._listed & ~landmark.all()))
+            lists = self._under_title if landmark.all() else self._listed
+            kept |= plain & landmark & (_between(kept) | lists)
         else:
             plain &= ~features.within("card")  # beside enough text, these are teasers
             # The model judges lines one by one, and would leave holes in a document.
@@ -136,8 +139,9 @@ class _Page:
         closing = kept & ~np.logical_or.accumulate(text[::-1])[::-1]
         if self._size @ closing < _FEW and (text & ~self._heading).any():
             kept = kept & ~closing
-        titles = np.flatnonzero(kept & self._heading & ~self.repeated)
-        for number in [number for number in titles if self._is_title(number)][:1]:
+        titles = filter(self._is_title, np.flatnonzero(kept & self._heading).tolist())
+        # A repeated one is the site's name, or else a title that the site's menu lists.
+        for number in sorted(titles, key=lambda number: bool(self.repeated[number]))[:1]:
             above = kept & (np.arange(len(kept)) < number)
             own = np.flatnonzero(above & ~self.repeated)
             few = self._size @ (above & ~self.repeated) < _FEW
