@@ -17,6 +17,8 @@ from nutchpy.search.searcher import Searcher
 
 SETS = {
     "queries": ("all", "best"),
+    "everyday-dev": ("best",),
+    "everyday-held-out": ("best",),
     "questions-dev": ("best",),
     "questions-held-out": ("best",),
 }
