@@ -111,6 +111,7 @@ def test_right_to_left_text_is_read_in_order(way, from_the_right, text):
             for stock in (None, " \0", "untitled", "Untitled-1", "(anonymous)", "Sans titre", "-")
         ),
         ("Microsoft Word - Document1", "Harbour timetable"),
+        ("print.html", "Harbour timetable"),
         ("final_v2.indd", "Harbour timetable"),
     ],
 )

@@ -30,7 +30,7 @@ _NO_TITLE = re.compile(
         | naamloos | без\ (названия|имени) | 無題 | 无标题 | 未命名 | 제목\ 없음
         | (powerpoint\ )?presentation | (scanned\ )?do[ck]ument | slide | layout | book | scan
         )? [\W_]* \d{0,3}
-    | microsoft\ (word|powerpoint|excel)\ -\ .*
+    | microsoft\ (word|powerpoint|excel)\ -\ .* | \S+\.(html?|txt|md)
     | .*\.(docx?|xlsx?|pptx?|od[tsp]|rtf|pdf|dvi|tex|e?ps|indd|qx[dp]|cdr|tiff?|jpe?g|png|tmp)""",
     re.IGNORECASE | re.VERBOSE,
 )
