@@ -20,15 +20,15 @@ from nutchpy.plugins.parsers.html.features import Features
 from nutchpy.plugins.parsers.html.maincontent import MODEL_FILE, HtmlExtractor
 
 FOLDS = 4
-ROUNDS = 100
+ROUNDS = 250
 PARAMETERS = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
-    "learning_rate": 0.12,
+    "learning_rate": 0.08,
     "min_data_in_leaf": 100,
     "min_sum_hessian_in_leaf": 30,
     "lambda_l2": 50,
-    "feature_fraction": 0.3,
+    "feature_fraction": 0.2,
     "max_bin": 63,
     "num_threads": 1,
     "deterministic": True,

@@ -71,6 +71,12 @@ def test_own_words_outside_the_content_are_kept_aside():
     assert left_out(main) == [("Home Shop", "menu")]
 
 
+def test_a_long_manual_has_no_holes():
+    section = "<div><h2>Step {0}</h2><p>{1}<pre>brew {0}</pre><table><td>Tip<td>Stir</table></div>"
+    main = extract(f"<nav>{MENU}</nav>" + "".join(section.format(n, PROSE) for n in range(400)))
+    assert (len(main.sections), main.aside) == (400, [])
+
+
 def test_an_index_page_keeps_its_links():
     entries = "<li><a href=/x>An entry</a>\n" * 50
     assert extract(f"<div><p>{PROSE}</div><div><ul>{entries}</div>").text.count("An entry") == 50

@@ -93,12 +93,12 @@ class _Page:
             kept |= plain & landmark & (_between(kept) | lists)
         else:
             plain &= ~features.within("card")  # beside enough text, these are teasers
-            # The model judges lines one by one, and would leave holes in a document.
+            # The model judges lines one by one, and would leave holes in a long document.
             regions = [plain & features.smallest_box(self._size * kept, 0.9)]
             if self.repeated.any():  # the template has told what is not the page's own
                 regions.append(plain & own & ~self.repeated)
             for region in regions:
-                if self._size @ (kept & region) > 0.5 * (self._size @ region):
+                if self._size @ (kept & region) > 0.25 * (self._size @ region):
                     kept |= region
         return self._with_headings(self._trimmed(kept | self._index(kept, landmark)))
 
@@ -163,9 +163,13 @@ class _Page:
         return listed & (self._size @ (listed & ~self.repeated) > 2 * prose)
 
     def _with_headings(self, kept: Mask) -> Mask:
-        """With the headings that stand directly above kept lines, and the page's title."""
+        """With the headings and accordions' buttons directly above kept lines, and the title."""
         kept = kept.copy()
-        headings = np.flatnonzero(self._heading & self.shown & ~self._margin).tolist()
+        toggles = [
+            line.box.tag == "button" and bool(line.box.element.attr("aria-controls"))
+            for line in self._lines
+        ]
+        headings = np.flatnonzero((self._heading | toggles) & self.shown & ~self._margin).tolist()
         for number in reversed(headings):
             kept[number] |= number + 1 < len(kept) and kept[number + 1]
         start = int(np.argmax(kept & ~self._heading))
