@@ -40,15 +40,15 @@ from nutchpy.search.query.syntax import Clause, Group, Query
 SCALES = {"url": 0.2, "anchor": 0.5, "content": 1.0, "title": 1.0, "host": 0.25}
 SCALES |= {HEADINGS: 0.7, ASIDE: 0.1, FORMS: 0.3}
 # One word of a question in a title or a link says much less than a subject does there.
-QUESTION_SCALES = SCALES | {"url": 0.1, "anchor": 0.25, "title": 0.5, HEADINGS: 0.5}
+QUESTION_SCALES = SCALES | {"url": 0.03, "anchor": 0.15, "title": 0.25, HEADINGS: 0.25}
 # What a word's other fields add to its best one. Below 1, evidence saturates across fields.
 TIE = 0.5
 # Closeness and names are worth these shares of the query's summed idf.
-WHOLE, CLOSE, PAIR, PASSAGE, TITLE_NAME, LINK_NAME = 0.2, 0.1, 0.25, 0.7, 1.0, 0.6
+WHOLE, CLOSE, PAIR, PASSAGE, TITLE_NAME, LINK_NAME = 0.2, 0.1, 0.35, 0.7, 1.0, 0.6
 # What is left of the score of a page that lacks a word of a short query, or its very text.
 SECOND_BEST = 0.05
 _MAX_WORDS, _MAX_PASSAGE_WORDS = 48, 10
-_MAX_PAIRS = 8
+_MAX_PAIRS = 16
 _MAX_PHRASE_TERMS = 16
 _DATE = r"(\d{4}(?:-?\d\d){0,2})"
 _DATE_RANGE = re.compile(rf"{_DATE}|{_DATE}?(?:-|\.\.){_DATE}?")
@@ -234,9 +234,8 @@ class _Planner:
                 yield OneOf(field, (name,), weight * share * ranking.name)
         for literal in query.literals:
             yield Terms(FORMS, (literal,), self._idf(words(literal)))
-        rarest = sorted(_plain_words(query), key=lambda word: -self._idf([word]))
-        weights = {self.stems[w]: self._idf([w]) * PASSAGE for w in rarest[:_MAX_PASSAGE_WORDS]}
-        if len(weights) > 1:
+        weights = {self.stems[w]: self._idf([w]) * PASSAGE for w in _plain_words(query)}
+        if 1 < len(weights) <= _MAX_PASSAGE_WORDS:
             yield InPassage(tuple(weights.items()))
         if len(sequence) > 1 and ranking.phrase:
             yield from self._closeness(query)

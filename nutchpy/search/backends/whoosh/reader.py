@@ -114,7 +114,7 @@ class WhooshReader:
         for part in self.parts:
             with self._lock:
                 values = [0] * part.reader.doc_count_all()
-                if part.reader.has_column(column):
+                if part.has_column(column):
                     values = list(part.reader.column_reader(column, translate=False))
                 found = [(url, values[number]) for url, number in part.ids()]
             yield from found

@@ -23,7 +23,10 @@ class SegmentReader:
         # Planning and scoring ask about the same terms, and each look-up is several reads.
         self.term_info = lru_cache(maxsize=1024)(partial(_term_info, reader))
         # The first layout has neither this column nor passages.
-        self.has_passages: bool = reader.has_column(INPUTS)
+        self.has_passages = self.has_column(INPUTS)
+
+    def has_column(self, name: str) -> bool:
+        return name in self.reader.schema and bool(self.reader.has_column(name))
 
     def column(self, name: str) -> "_Column":
         if name not in self._columns:
