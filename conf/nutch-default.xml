@@ -737,6 +737,23 @@
     <description>With scoring-depth: the deepest level; seeds are level 1.</description>
   </property>
 
+  <!-- Search by meaning -->
+  <property>
+    <name>indexer.semantic</name>
+    <value>false</value>
+    <description>Also embed passages, to search by meaning. The index remembers this; an explicit false deletes its vectors.</description>
+  </property>
+  <property>
+    <name>indexer.semantic.model</name>
+    <value>Xenova/all-MiniLM-L6-v2</value>
+    <description>A Hugging Face model with an ONNX file, or a folder that holds one. The index remembers it.</description>
+  </property>
+  <property>
+    <name>query.semantic.similarity.min</name>
+    <value>0.3</value>
+    <description>The least cosine at which a passage counts as near to a query.</description>
+  </property>
+
   <!-- Searching -->
   <property>
     <name>searcher.dir</name>
@@ -871,6 +888,23 @@
     <name>elastic.index</name>
     <value>nutch</value>
     <description>As indexer-elastic's `index`.</description>
+  </property>
+
+  <!-- Telling a page's main content from the rest -->
+  <property>
+    <name>parser.content.selector</name>
+    <value></value>
+    <description>A CSS selector for the main content, used on the pages that it matches. `parser.content.selector.HOST` replaces it for one host.</description>
+  </property>
+  <property>
+    <name>parser.content.exclude</name>
+    <value></value>
+    <description>A CSS selector for what is never content and matches no query. `parser.content.exclude.HOST` adds to it for one host.</description>
+  </property>
+  <property>
+    <name>parser.content.guess</name>
+    <value>true</value>
+    <description>Guess the main content. False keeps all but what is left out by hand or as the template.</description>
   </property>
 
   <!-- The 2.x form of the commands -->
@@ -1176,6 +1210,23 @@
     <name>scoring.orphan.mark.orphan.after</name>
     <value>3456000</value>
     <description>With scoring-orphan: seconds without an inlink after which a URL is db_orphan.</description>
+  </property>
+
+  <!-- What a site's pages have in common -->
+  <property>
+    <name>parser.content.template</name>
+    <value>true</value>
+    <description>Leave out of the main content the lines that most of a site's pages repeat.</description>
+  </property>
+  <property>
+    <name>parser.content.template.min.pages</name>
+    <value>5</value>
+    <description>A site with fewer pages has no template.</description>
+  </property>
+  <property>
+    <name>dedup.prefer.named.address</name>
+    <value>true</value>
+    <description>Of duplicates, index the address that the page names as its own, by rel=canonical or a link.</description>
   </property>
 
   <!-- What the parsers read from a page, and when two pages count as the same -->

@@ -14,9 +14,9 @@ from nutchpy.search.semantic import Near
 NEAR_PAGES = 50
 # The nearest page gains this many times the summed idf of the query's words. A page that has each
 # word once, in one passage, scores about 2 on that scale.
-_QUESTION_WEIGHT, _SUBJECT_WEIGHT = 2.0, 0.5
+_QUESTION_WEIGHT, _SUBJECT_WEIGHT = 2.0, 1.0
 # Models differ in how similar they find unrelated texts, so similarity counts from the best down.
-_RANGE = 0.25
+_RANGE = 0.3
 
 
 def shares(query: Query, near: Sequence[Near], statistics: Statistics) -> dict[str, float]:

@@ -65,7 +65,7 @@ def analyse(document: Document) -> Analysed:
         if name in fields and name != "content"
     }
     main = main_of(document)
-    headings, text, in_passages = _main_terms(main, stemming)
+    headings, text, in_passages = _main_terms(main, document.first("title"), stemming)
     other_forms = forms(stemmer).terms(f"{document.first('title')} {main.text}")
     derived = {
         "content": [text],
@@ -98,7 +98,7 @@ def main_of(document: Document) -> MainContent:
 
 
 def _main_terms(
-    main: MainContent, stemming: Analyzer
+    main: MainContent, title: str, stemming: Analyzer
 ) -> tuple[list[bytes], bytes, list[set[bytes]]]:
     """The terms of each heading, of the whole text, and of each passage."""
     headings, text, each = [], [], []
@@ -110,10 +110,15 @@ def _main_terms(
         headings += new
         text += [*new, body]
         each.append(set(b" ".join([*path, body]).split()))
+    # The title is the name of a page that does not open with it.
+    name, whole = stemming.terms(title), b" ".join(filter(None, text))
+    if not (whole.startswith(name) or (headings and headings[0] in name)):
+        whole = b" ".join(filter(None, (name, whole)))
+        each = [terms.union(name.split()) for terms in each or [set()]]
     step = -(-len(each) // MAX_PASSAGES)
     if step > 1:
         each = [set().union(*each[at : at + step]) for at in range(0, len(each), step)]
-    return headings, b" ".join(filter(None, text)), each
+    return headings, whole, each
 
 
 def is_other(name: str) -> bool:

@@ -212,7 +212,7 @@ def _ask(
     statistics = given or summed_statistics(shards, query)
     asked = _Asked(query, statistics, [], {})
     for shard in shards:
-        near = shard.near(query)
+        near = shard.near(query, statistics)
         plan = shard.translator(statistics).ranked(query, blend.shares(query, near, statistics))
         asked.requests[shard] = IndexQuery(plan, average_lengths=statistics.average_lengths())
         asked.near.extend(near)

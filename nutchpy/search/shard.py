@@ -14,7 +14,7 @@ from nutchpy.search.blend import NEAR_PAGES
 from nutchpy.search.folder import IndexFolder
 from nutchpy.search.query.plan import Statistics
 from nutchpy.search.query.syntax import Group, Query
-from nutchpy.search.query.translate import Ranking, Translator, frequency, query_words
+from nutchpy.search.query.translate import Ranking, Translator, frequency, plain_words, query_words
 from nutchpy.search.results.ordering import MAX_ARRANGED, value_of
 from nutchpy.search.semantic import Near, open_meaning, vectors_stamp
 
@@ -32,7 +32,7 @@ class Shard:
         self.reader = reader = folder.reader()
         self._meaning = open_meaning(folder.path, settings)
         # Statistics and the search that follows both ask.
-        self.near = lru_cache(maxsize=64)(self._near)
+        self._nearest = lru_cache(maxsize=64)(self._find_nearest)
         self._ranking = Ranking.of(settings)
         # Each page of sorted hits asks for the same values again.
         self.value: Callable[[DocAddress, str], str] = lru_cache(maxsize=4 * MAX_ARRANGED)(
@@ -56,19 +56,29 @@ class Shard:
         reader, lengths = self.reader, self.reader.lengths()
         counts = {word: frequency(reader, self.stemmers, word) for word in query_words(query)}
         found = Statistics(reader.count_all, counts, lengths, reader.count_all if lengths else 0)
-        found.similarities = [page.similarity for page in self.near(query)]
+        found.similarities = [page.similarity for page in self._nearest(query)]
         if not query.is_question and any(group.optional for group in query.groups):
             found.complete, _ = reader.search(IndexQuery(self.translator(found).complete(query)), 1)
         return found
 
-    def _near(self, query: Query) -> list[Near]:
+    def near(self, query: Query, statistics: Statistics) -> list[Near]:
+        """Nothing for a query whose words neither the pages nor the model know."""
+        if not (self._meaning and (found := self._nearest(query))):
+            return []
+        typed = plain_words(query)
+        is_sense = any(map(statistics.frequencies.get, typed)) or self._meaning.knows(typed)
+        return found if is_sense else []
+
+    def _find_nearest(self, query: Query) -> list[Near]:
         """The nearest pages in meaning among those that quotes, signs and filters admit."""
         if not (self._meaning and query.is_best and query.prose):
             return []
         if all(group.optional for group in query.groups):
             return self._meaning.nearest(query.prose, NEAR_PAGES)
         batches = chunked(self._meaning.nearest(query.prose, _MAX_SIFTED), 2 * NEAR_PAGES)
-        return take(NEAR_PAGES, (page for batch in batches for page in self._admitted(query, batch)))
+        return take(
+            NEAR_PAGES, (page for batch in batches for page in self._admitted(query, batch))
+        )
 
     def _admitted(self, query: Query, pages: list[Near]) -> list[Near]:
         shares = {page.url: 1.0 for page in pages}

@@ -94,11 +94,6 @@ def test_the_nearest_passage_of_each_page_is_named(nutchpy, site):
     assert best.url not in [near.url for near in others]
 
 
-@pytest.mark.parametrize("text", ["", "xqzjv kwpfh", "asdfghjkl", "????", "\udcff", "8734 jkhsdf"])
-def test_gibberish_is_near_nothing(nutchpy, site, text):
-    assert nearest(nutchpy, text) == []
-
-
 def test_a_later_crawl_embeds_only_what_changed_and_drops_what_has_gone(nutchpy, site):
     title, sections = PAGES["/leave"]
     site.routes["/leave"] = article(title, {"Babies": "Parents stay home a year.", **sections})
@@ -231,3 +226,27 @@ def test_a_kill_within_a_long_page_loses_only_the_last_batches(nutchpy, serve):
     nutchpy("check", "-dir", "crawl")
     assert f"passages_embedded {900 - kept}" in nutchpy.crawl().stdout
     assert stored() == 900
+
+
+def found(searcher, text, **options):
+    hits = searcher.search(text, match="best", **options).hits
+    return ["/" + hit.url.split("/", 3)[3] for hit in hits]
+
+
+def test_best_matches_blend_in_meaning_and_stay_strict(nutchpy, site):
+    searcher, question = Searcher(nutchpy.folder / "crawl"), "I forgot my password"
+    assert searcher.search(question).total == 0
+    assert found(searcher, question)[0] == "/mfa"
+    assert searcher.search(HOLIDAYS, match="best").hits[0].sections[0].title == "Entitlement"
+    assert found(searcher, f"{question} -portal") == []
+    assert found(searcher, question, filters={"type": "pdf"}) == []
+    assert found(searcher, f'{question} "forty spaces"') == ["/office"]
+    assert found(searcher, f"{question} url:mfa") == ["/mfa"]
+
+
+@pytest.mark.parametrize("text", ["", "xqzjv kwpfh", "asdfghjkl", "????", "\udcff", "8734 jkhsdf"])
+def test_gibberish_finds_nothing_however_near_it_is(nutchpy, site, text):
+    anything = Settings.of({"query.semantic.similarity.min": 0})
+    searcher = Searcher(nutchpy.folder / "crawl", anything)
+    assert found(searcher, "holidays")
+    assert found(searcher, text) == []

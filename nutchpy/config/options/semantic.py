@@ -15,7 +15,7 @@ MODEL = text(
 )
 MIN_SIMILARITY = number(
     "query.semantic.similarity.min",
-    0.25,
+    0.3,
     "The least cosine at which a passage counts as near to a query.",
     0,
     1,

@@ -159,7 +159,7 @@ class _Planner:
         if all(clause.field in FILTER_FIELDS for clause in query.wanted()):
             # With no words to score, the link score alone ranks.
             required.append(OneOf(fields.PRESENT, (fields.ID,), 1.0))
-        weight = self._idf(_plain_words(self.typed))
+        weight = self._idf(plain_words(self.typed))
         by_url = tuple(OneOf(fields.ID, (url,), share * weight) for url, share in near.items())
         extra: list[Plan] = [Best(by_url, 1.0, "near in meaning")] if near else []
         if lenient:
@@ -234,7 +234,7 @@ class _Planner:
                 yield OneOf(field, (name,), weight * share * ranking.name)
         for literal in query.literals:
             yield Terms(FORMS, (literal,), self._idf(words(literal)))
-        weights = {self.stems[w]: self._idf([w]) * PASSAGE for w in _plain_words(query)}
+        weights = {self.stems[w]: self._idf([w]) * PASSAGE for w in plain_words(query)}
         if 1 < len(weights) <= _MAX_PASSAGE_WORDS:
             yield InPassage(tuple(weights.items()))
         if len(sequence) > 1 and ranking.phrase:
@@ -245,7 +245,7 @@ class _Planner:
         pairs = list(dict.fromkeys(pairwise(sequence)))
         if query.is_question:
             # Pairs with `the` or `my` say little, and cost the most to find.
-            pairs = [pair for pair in pairs if set(pair) <= set(_plain_words(query))]
+            pairs = [pair for pair in pairs if set(pair) <= set(plain_words(query))]
         for pair in pairs[:_MAX_PAIRS]:
             # Neighbouring ideographs are most often one word.
             share = PAIR * (2 if all(map(is_unspaced, pair)) else 1) * ranking.phrase
@@ -255,7 +255,7 @@ class _Planner:
         names = ("title", HEADINGS) if query.is_question else (*TEXT_FIELDS, HEADINGS)
         if whole := self._in_fields(names, sequence, self._idf(sequence) * WHOLE * ranking.phrase):
             yield Best(whole, TIE, "the words in a row")
-        for pair in [] if query.is_question else list(pairwise(_plain_words(query)))[:_MAX_PAIRS]:
+        for pair in [] if query.is_question else list(pairwise(plain_words(query)))[:_MAX_PAIRS]:
             close = tuple(
                 Close(t.field, (t.terms[0], t.terms[1]), t.weight, ranking.slop_in(t.field))
                 for t in self._in_fields(names, pair, self._idf(pair) * CLOSE * ranking.phrase)
@@ -272,7 +272,7 @@ class _Planner:
         return tuple({value, language_code(value) or value}) if name == "lang" else (value,)
 
 
-def _plain_words(query: Query) -> list[str]:
+def plain_words(query: Query) -> list[str]:
     return list(dict.fromkeys(w for c in query.wanted() if c.is_plain for w in words(c.text)))
 
 

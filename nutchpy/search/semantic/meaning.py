@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -52,6 +53,12 @@ class Meaning:
         passages = parts.nearest(model.embed([text]), self._least)
         pages = unique_everseen(passages, key=lambda passage: passage[0])
         return [Near(*found) for found in islice(pages, limit)]
+
+    def knows(self, words: Sequence[str]) -> bool:
+        """Whether at least half are real words to the model. Gibberish is near something too."""
+        with self._opening:
+            opened = self._opened
+        return opened is not None and 2 * sum(map(opened[0].knows, words)) >= len(words) > 0
 
     @cached_property
     def _opened(self) -> "tuple[Model, Parts] | None":

@@ -24,6 +24,7 @@ _TOKENIZER = "tokenizer.json"
 # The first that exists is used. A quantized model is over twice as quick.
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MAX_TOKENS = 256
+_LETTERS_A_PIECE = 4
 _HUB_SECONDS = 10
 _ONLY_FATAL = 4
 
@@ -50,6 +51,11 @@ class Model:
         rows = np.array([self._vector(text) for text in texts]).reshape(-1, self.dimensions)
         scaled: Vectors = (127 * rows / abs(rows).max(axis=1, keepdims=True)).round().astype("i1")
         return scaled
+
+    def knows(self, word: str) -> bool:
+        """The tokenizer has a real word whole or in long pieces, and must spell gibberish out."""
+        pieces = len(self._tokenizer.encode(word).ids) - len(self._tokenizer.encode("").ids)
+        return pieces <= max(1, len(word) // _LETTERS_A_PIECE)
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         tokens = self._tokenizer.encode(text)

@@ -151,8 +151,8 @@ class RemoteSearcher:
 
 
 def _hit(found: dict[str, Any]) -> Hit:
-    own = {"document": Document(**found["document"]), "score": float(found["score"])}
-    return Hit(**found | own | _preview(found))
+    found |= {"document": Document(**found["document"]), "score": float(found["score"])}
+    return Hit(**found | _preview(found))
 
 
 def _preview(found: dict[str, Any]) -> dict[str, Any]:

@@ -127,11 +127,13 @@ class Features:
         )
 
     def has(self, bits: int) -> Mask:
-        return (self._bits & bits) > 0
+        found: Mask = (self._bits & bits) > 0
+        return found
 
     def within(self, *names: str) -> Mask:
         """Which lines are in a box with one of these hints that is not most of the page."""
-        return np.max([self.hint(name) for name in names], axis=0) > _MOST_OF_PAGE
+        found: Mask = np.max([self.hint(name) for name in names], axis=0) > _MOST_OF_PAGE
+        return found
 
     def smallest_box(self, values: Numbers, share: float) -> Mask:
         """The lines of the innermost box that holds this share of the values."""
@@ -173,14 +175,14 @@ class Features:
         depth, up = (self._parent != np.arange(len(self._parent))).astype(np.intp), self._parent
         while (up != up[-1]).any():
             depth, up = depth + depth[up], up[up]
-        return depth
+        return np.asarray(depth)
 
     def _enclosing(self, least: int) -> Indexes:
         """For each line, the first box around it with so many lines, else the body."""
         up = np.where(self._end - self._first >= least, np.arange(len(self._end)), self._parent)
         while ((further := up[up]) != up).any():
             up = further
-        return up[self._own]
+        return np.asarray(up[self._own])
 
     def _sums(self, values: Numbers) -> Numbers:
         """For each row of values, its sum over each of a line's surroundings."""

@@ -119,7 +119,8 @@ class _Reader:
         is_box = tag in _BOXES
         if mark := self._marks.get(element):
             if isinstance(mark, str):
-                return self._leave_out(element, mark, is_box)
+                self._leave_out(element, mark, is_box)
+                return None
             bits |= mark
             is_box |= bool(mark & (CHOSEN | HIDDEN))
         if tag == "a":
@@ -131,7 +132,8 @@ class _Reader:
         elif tag in _BITS:
             bits |= _BITS[tag]
         elif tag in ("br", "img"):
-            return self._add_void(element, tag)
+            self._add_void(element, tag)
+            return None
         if is_box and self._preformatted is None:
             self._open_box(element, tag)
             return iter(element), bits, True

@@ -143,7 +143,7 @@ def _anchors(heading: Element) -> Iterator[str]:
     yield _name(heading)
     # The last, as an earlier `<a id=x/>` that was never closed is copied to the heading's start.
     yield from map(_name, reversed(heading.select("[id]:not(svg, svg *, button), a[name]")))
-    element, before = heading, []
+    element, before = heading, list[str]()
     for _ in range(_ANCHOR_REACH):
         for node in islice(element.previous_siblings, 2 * _ANCHOR_REACH):
             if node.text.strip():

@@ -183,8 +183,8 @@ class _Page:
 
     def _by_block(self, values: Numbers | Mask) -> Numbers:
         """The mean over each line's block."""
-        means: Numbers = np.bincount(self._block, values * self._size) / self._block_size
-        return means[self._block]
+        means = np.bincount(self._block, values * self._size) / self._block_size
+        return np.asarray(means[self._block])
 
 
 def _between(kept: Mask) -> Mask:
