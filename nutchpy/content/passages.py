@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 
-from more_itertools import constrained_batches
-
 from nutchpy.content.splitting import split_markdown, split_text
 from nutchpy.model.maincontent import Block, MainContent, Passage, Section
 
@@ -24,7 +22,7 @@ def passages_by_section(main: MainContent, size: int) -> Iterator[list[Passage]]
         blocks = section.blocks or _lone_heading(section, following)
         gap = len("\n\n" if any(block.markdown for block in blocks) else "\n")
         groups = _groups(blocks, size, gap)
-        yield [Passage(section.headings, section.anchor, list(group)) for group in groups]
+        yield [Passage(section.headings, section.anchor, group) for group in groups]
 
 
 def _lone_heading(section: Section, following: Section | None) -> list[Block]:
@@ -35,18 +33,21 @@ def _lone_heading(section: Section, following: Section | None) -> list[Block]:
     return [Block(path[-1], section.heading_markdown, quotable=False)]
 
 
-def _groups(blocks: list[Block], size: int, gap: int) -> Iterator[tuple[Block, ...]]:
-    pieces = (piece for block in blocks for piece in _pieces(block, size))
-    return constrained_batches(pieces, size + gap, get_len=lambda piece: _length(piece) + gap)
+def _groups(blocks: list[Block], size: int, gap: int) -> list[list[Block]]:
+    """A plain loop, since a search does this to every page that it shows."""
+    groups: list[list[Block]] = []
+    room = -1
+    for block in blocks:
+        for piece in (block,) if len(block.markdown or block.text) <= size else _split(block, size):
+            if (length := len(piece.markdown or piece.text)) > room:
+                groups.append([])
+                room = size
+            groups[-1].append(piece)
+            room -= length + gap
+    return groups
 
 
-def _pieces(block: Block, size: int) -> list[Block]:
-    if _length(block) <= size:
-        return [block]
+def _split(block: Block, size: int) -> list[Block]:
     if block.markdown:
         return [Block(part, part, block.quotable) for part in split_markdown(block.markdown, size)]
     return [Block(part, "", block.quotable) for part in split_text(block.text, size)]
-
-
-def _length(block: Block) -> int:
-    return len(block.markdown or block.text)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Block:
     """A paragraph, list, table or piece of code."""
 
@@ -49,7 +49,7 @@ class MainContent:
         return "\n\n".join(piece for pieces in parts for piece in pieces if piece)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Passage:
     """Part of one section, short enough to rank, embed or quote by itself."""
 

@@ -19,7 +19,7 @@ def unpack_main(packed: list[Any] | None) -> MainContent | None:
     if packed is None:
         return None
     sections = [
-        Section(headings, anchor, [Block(text, quotable=quotable) for text, quotable in blocks])
+        Section(headings, anchor, [Block(text, "", quotable) for text, quotable in blocks])
         for headings, anchor, blocks in packed[0]
     ]
     return MainContent(sections, packed[1])

@@ -41,6 +41,7 @@ SCALES = {"url": 0.2, "anchor": 0.5, "content": 1.0, "title": 1.0, "host": 0.25}
 SCALES |= {HEADINGS: 0.7, ASIDE: 0.1, FORMS: 0.3}
 # One word of a question in a title or a link says much less than a subject does there.
 QUESTION_SCALES = SCALES | {"url": 0.03, "anchor": 0.15, "title": 0.25, HEADINGS: 0.25}
+_QUESTION_FIELDS = ("content", "title", "anchor", HEADINGS)
 # What a word's other fields add to its best one. Below 1, evidence saturates across fields.
 TIE = 0.5
 # Closeness and names are worth these shares of the query's summed idf.
@@ -191,7 +192,8 @@ class _Planner:
         if clause.field and clause.field not in TEXT_FIELDS:
             terms = tuple(fields.other_term(clause.field, word) for word in found)
             return Terms(fields.OTHER, terms, 1.0)
-        names = [clause.field] if clause.field else [*TEXT_FIELDS, HEADINGS]
+        usual = _QUESTION_FIELDS if self.typed.is_question else (*TEXT_FIELDS, HEADINGS)
+        names = [clause.field] if clause.field else [*usual]
         names += [ASIDE] if "content" in names else []
         names += [FORMS] if len(found) == 1 and not clause.quoted else []
         weight = boost * self._idf(found)

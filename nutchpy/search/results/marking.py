@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nutchpy.search.analysis import analyzer, is_unspaced, stop_words, word_spans, words
+from nutchpy.search.analysis import analyzer, fold, is_unspaced, stop_words, word_spans, words
 from nutchpy.search.forms import HYPHENATED, forms
 from nutchpy.search.query.syntax import Query
 
@@ -24,6 +24,12 @@ class Sought:
     terms: bytes  # with a space before and after each
     weight: float
     word: str = ""  # if it may also be part of a longer one
+
+
+def _sign_of(terms: bytes) -> re.Pattern[str]:
+    """Words that begin as these stems do. A stem may differ from its word in the last letter."""
+    openings = (stem[:-1] if len(stem) > 3 else stem for stem in terms.decode().split())
+    return re.compile(r"\w{0,9}?[\W_]{0,9}".join(map(re.escape, openings)))
 
 
 class Marker:
@@ -47,6 +53,15 @@ class Marker:
         self._row = self.terms(" ".join(query.sequence)) if len(query.sequence) > 1 else b""
         names = "|".join(map(re.escape, query.literals))
         self._literals = re.compile(rf"(?<![\w-])(?:{names})(?!\w)", re.I) if names else None
+        self._fold = str.lower if stemmer == "en" else fold
+        self._signs = [(_sign_of(item.terms), item.weight) for item in self.sought]
+        self._signs += [(_sign_of(self._row), self.total / 2)] if self._row else []
+        self._signs += [(re.compile(names), self.total)] if names else []
+
+    def guess(self, text: str) -> float:
+        """About the sum of `weigh`, in a tenth of the time, since no word is stemmed."""
+        folded = self._fold(text)
+        return sum(weight for sign, weight in self._signs if sign.search(folded))
 
     def terms(self, text: str) -> bytes:
         return b" %b " % self._stemming.terms(text)

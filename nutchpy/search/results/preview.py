@@ -1,6 +1,7 @@
 """What a hit shows of its page: a summary, and the sections that best match the query."""
 
-from collections.abc import Mapping
+import heapq
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
@@ -20,8 +21,8 @@ _MAX_SECTIONS = 3
 _RUNNER_UP = 0.7
 # What a word adds by being in a passage's own heading, and in one further up.
 _OWN_HEADING, _OUTER_HEADING = 0.6, 0.3
-# How many of the best passages are split into sentences, to choose among them.
-_CANDIDATES = 4
+# How many passages are scored, and how many of those are split into sentences to choose among them.
+_SHORTLIST, _CANDIDATES = 8, 3
 
 
 @dataclass
@@ -89,14 +90,29 @@ def _shown(document: Document) -> MainContent:
 
 def _scores(every: list[Passage], marker: Marker) -> list[float]:
     weigh_heading = cache(marker.weigh)
-    scores = []
-    for passage in every:
+    scores = [0.0] * len(every)
+    for n in _promising(every, marker):
+        passage = every[n]
         found = marker.weigh(quotable_text(passage))
         for heading in passage.headings[:-1]:
             found = {key: w * _OUTER_HEADING for key, w in weigh_heading(heading).items()} | found
         own = weigh_heading(passage.headings[-1]) if passage.headings else {}
-        scores.append(sum((found | own).values()) + _OWN_HEADING * sum(own.values()))
+        scores[n] = sum((found | own).values()) + _OWN_HEADING * sum(own.values())
     return scores
+
+
+def _promising(every: list[Passage], marker: Marker) -> Sequence[int]:
+    """Stemming all of a long page would take most of a search's time."""
+    numbers = range(len(every))
+    if len(every) <= _SHORTLIST:
+        return numbers
+    guess_heading = cache(marker.guess)
+    guesses = [
+        marker.guess(quotable_text(passage))
+        + _OWN_HEADING * guess_heading(" ".join(passage.headings[-1:]))
+        for passage in every
+    ]
+    return heapq.nlargest(_SHORTLIST, numbers, guesses.__getitem__) if any(guesses) else numbers
 
 
 def _readable(score: float, sentences: list[Sentence]) -> float:

@@ -1,6 +1,5 @@
 """A summary: the whole sentences of a passage that have the most of a query."""
 
-import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -24,8 +23,6 @@ _BREAK = regex.compile(
     rf"|[^\P{{STerm}}.!?]{_CLOSERS}\K\s*"
 )
 _ENDS_SENTENCE = regex.compile(rf"[\p{{STerm}}:]{_CLOSERS}$")
-# The dots that lead to a page number in a table of contents.
-_LEADER = re.compile(r"\.(?: ?\.){4}")
 
 
 @dataclass(frozen=True)
@@ -41,8 +38,7 @@ class Sentence:
 
 
 def quotable_text(passage: Passage) -> str:
-    kept = (b.text for b in passage.blocks if b.quotable and not _LEADER.search(b.text))
-    return "\n".join(kept)
+    return "\n".join([block.text for block in passage.blocks if block.quotable])
 
 
 class Summarizer:

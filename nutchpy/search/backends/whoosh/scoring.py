@@ -66,12 +66,12 @@ class Evaluation:
     def _best(self, plan: Best, among: Scores | None) -> Scores:
         found = sorted((self.scores(part, among) for part in plan.parts), key=len)
         best = found.pop() if found else {}
-        rest: Scores = {}
+        rest: Scores = defaultdict(float)
         for scores in found:
             for number, score in scores.items():
-                so_far = best.get(number, 0.0)
-                best[number] = max(so_far, score)
-                rest[number] = rest.get(number, 0.0) + min(so_far, score)
+                if (so_far := best.get(number, 0.0)) <= score:
+                    best[number], score = score, so_far
+                rest[number] += score
         for number, score in rest.items():
             best[number] += plan.tie * score
         return best
@@ -120,21 +120,22 @@ class Evaluation:
         return found
 
     def _in_passage(self, plan: InPassage, among: Scores | None) -> Scores:
-        masks: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        found: dict[int, list[tuple[bytes, float]]] = defaultdict(list)
         for term, weight in plan.weights if self._part.has_passages else ():
             postings = self._read("content", term)
             for number in postings if among is None else postings.keys() & among.keys():
-                masks[number].append((decode_passages(postings[number]), weight))
-        return {number: _heaviest(found) for number, found in masks.items()}
+                found[number].append((postings[number], weight))
+        return {
+            n: _heaviest(terms) if len(terms) > 1 else terms[0][1] for n, terms in found.items()
+        }
 
 
-def _heaviest(masks: list[tuple[int, float]]) -> float:
-    """The most that one passage weighs, given each term's passages as bits, and its weight."""
-    if len(masks) == 1:
-        return masks[0][1]
+def _heaviest(terms: list[tuple[bytes, float]]) -> float:
+    """The most that one passage weighs, given each term's posting and weight."""
     # For each set of passages that have some terms in common, the most that those weigh.
     shared = {-1: 0.0}
-    for mask, weight in masks:
+    for posting, weight in terms:
+        mask = decode_passages(posting)
         for passages, so_far in list(shared.items()):
             if (both := passages & mask) and shared.get(both, 0.0) < so_far + weight:
                 shared[both] = so_far + weight
