@@ -112,8 +112,11 @@ def test_pending_segments_are_finished_and_nothing_is_fetched_twice(nutchpy, sit
 def test_a_kill_at_any_commit_of_the_first_new_run_loses_nothing(nutchpy, site, name, flags):
     command = ["crawl", "-dir", "crawl", *flags]
     crawl = unpack(nutchpy, site, name)
-    nutchpy(*command)
-    expected = _whole(crawl)
+    # Once the killed run has done its rounds, `-refetch` asks for a second recrawl.
+    expected = []
+    for _ in range(2):
+        nutchpy(*command)
+        expected.append(crawl_state(crawl))
     for moment in itertools.count(1):
         unpack(nutchpy, site, name)
         dying = [sys.executable, TESTS / "support/dying.py", str(moment), *command]
@@ -123,11 +126,5 @@ def test_a_kill_at_any_commit_of_the_first_new_run_loses_nothing(nutchpy, site, 
         assert ended.returncode == -signal.SIGKILL, ended.stderr
         assert len(nutchpy.hits("site:127.0.0.1")) == 5
         nutchpy(*command)
-        assert _whole(crawl) == expected, moment
+        assert crawl_state(crawl) in expected, moment
     assert moment > 8
-
-
-def _whole(crawl):
-    """Less the statuses, since a second recrawl finds an edited page unmodified."""
-    state = crawl_state(crawl)
-    return state | {"crawldb": [(url, *rest) for url, _, *rest in state["crawldb"]]}

@@ -185,7 +185,8 @@ def test_a_rebuild_killed_at_each_rename_loses_nothing(old, tmp_path):
     folder, states = old.path / "index", []
     kept = shutil.copytree(folder, tmp_path / "kept")
     for fatal in itertools.count():
-        shutil.rmtree(folder)
+        # Moved, not deleted: a thread of Tantivy's may still be making its lock file there.
+        folder.rename(tmp_path / f"before-{fatal}")
         shutil.copytree(kept, folder)
         if (status := old.index_until_rename(fatal)) != -signal.SIGKILL:
             break

@@ -60,6 +60,7 @@ def commit(folder: Path, built: Iterable[Any], deleted: Iterable[str]) -> None:
     schema = _schema()
     try:
         index = tantivy.Index(schema, str(folder))
+        index.config_reader("manual")  # or a thread would reopen the folder after the commit
         replacing = index.searcher().num_docs > 0
         writer = index.writer(_HEAP_PER_THREAD * threads, threads)
         try:
