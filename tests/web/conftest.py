@@ -44,6 +44,7 @@ def world(tmp_path_factory):
             "/notes.txt": text("otter notes <b>as typed</b>"),
             "/private": page("Stoat", "stoat secret", '<meta name="robots" content="noarchive">'),
             "/header": page("Stoat", "stoat other", headers={"X-Robots-Tag": "noarchive"}),
+            "/homes": page("Homes", f"<h2 id=holt>{ESCAPED}</h2><p>A holt is dug into the bank."),
             "/busy": _busy_page(elsewhere),
         }
         small.routes["/"] = page("Pond", links(*small.routes) + f'<a href="/busy">{ESCAPED}</a>')

@@ -52,6 +52,41 @@ def test_no_hits_gets_a_suggestion(front):
     assert front.page(link(front.page("/", query="weasle"), "weasel")).xpath(HITS)
 
 
+def test_the_page_gives_best_matches_and_programs_get_all_the_words(front, world):
+    page = front.page("/", query="weasel kingfisher")
+    assert page.xpath(HITS)[0] == world.small.url("/busy")
+    assert texts(page, "//p[@class='lacks']")[0] == "Missing: kingfisher"
+    assert front.page(link(page, "Explain")).xpath("//ul[@class='tree']")
+    assert front.page("/", query="weasel kingfisher", match="all").xpath(HITS) == []
+    assert front.urls("weasel kingfisher") == []
+    assert front.urls("weasel kingfisher", match="best") == page.xpath(HITS)
+    assert "<item>" not in front.get("/opensearch", query="weasel kingfisher").text
+    front.get("/api/search", 400, query="weasel", match="some")
+
+
+def test_a_hit_links_to_its_section(front, world):
+    assert link(front.page("/", query="holt"), MARKUP) == world.small.url("/homes#holt")
+
+
+def test_the_page_says_what_a_dash_excluded(front):
+    page = front.page("/", query="otter -swims")
+    assert texts(page, "//p[@class='excluded']/strong") == ["swims"]
+    assert len(page.xpath(HITS)) == 2
+    assert front.page(link(page, 'otter "-swims"')).xpath(HITS)[0] not in page.xpath(HITS)
+
+
+def test_the_terminal_gives_best_matches_and_json_all_the_words(world):
+    lines = world.shell("search", "holt", "kingfisher").stdout.splitlines()
+    assert lines[-3:] == [
+        "   A **holt** is dug into the bank.",
+        f"   > {MARKUP}  {world.small.url('/homes#holt')}",
+        "   Missing: kingfisher",
+    ]
+    for flags in (["-format", "json"], ["-match", "all"]):
+        assert "/homes" not in world.shell("search", "holt", "kingfisher", *flags).stdout
+    assert "'otter \"-swims\"'" in world.shell("search", "otter", "-swims").stderr
+
+
 def test_the_pages_about_a_hit(front, world):
     results = front.page("/search.jsp", query="fischotter")
     assert "Der Otter grüßt" in texts(front.page(link(results, "Cached")), "//article")[0]
@@ -127,7 +162,7 @@ def test_no_request_is_the_servers_fault(front, path, parameters):
 
 def test_status_and_why(front, world):
     page = front.page("/status")
-    assert texts(page, "//dl[@class='figures']//dd") == ["32", "31", "0", "1"]
+    assert texts(page, "//dl[@class='figures']//dd") == ["33", "32", "0", "1"]
     widths = page.xpath("//section[h2='URLs by status']//rect/@width")
     assert widths == ["100.0%", "3.23%"]
     assert texts(page, "//section[h2='Errors']//small") == ["HTTP 404"]

@@ -56,7 +56,7 @@ def split(tmp_path_factory):
         yield SimpleNamespace(shell=shell, searchers=searchers, front=front, whole=whole)
 
 
-@pytest.mark.parametrize("query", ["otter", "heron OR reed", "site:a.test", "herron"])
+@pytest.mark.parametrize("query", ["otter", "heron OR reed", "site:a.test", "herron", "heron mink"])
 @pytest.mark.parametrize(
     "parameters",
     [
@@ -64,6 +64,8 @@ def split(tmp_path_factory):
         {"start": 7, "hitsPerPage": 5},
         {"hitsPerSite": 2, "start": 3, "hitsPerPage": 4},
         {"type": "text/kind1"},
+        {"match": "best"},
+        {"match": "best", "start": 2, "type": "text/kind1"},
         {"sort": "contentLength", "hitsPerPage": 40},
         {"sort": "contentLength", "reverse": "true", "hitsPerSite": 3, "start": 2},
     ],
