@@ -76,20 +76,29 @@ def _ordering(order: Sequence[str]) -> str:
 
 
 def _with_naming(sql: Sql, candidates: Relation, segments: Sequence[Segment]) -> Relation:
-    """Adds `naming`: 2 for a canonical address, 1 for a seed or one that its duplicates link to."""
+    """Adds `naming`, which says how surely an address is the page's own.
+
+    3 is canonical, 2 has the page's language in it, and 1 is a seed or the only copy it links to.
+    """
     names = {name for (name,) in sql.all(f"SELECT DISTINCT segment FROM {candidates}")}
     stored = scan_part(DATA, holders(names, segments))
-    copies = f"""SELECT url, c.signature, metadata['canonical'][1] AS canonical, outlink_urls
+    copies = f"""SELECT url, c.signature, metadata['canonical'][1] AS canonical, outlink_urls,
+                        lower(metadata['lang'][1]) AS lang
                  FROM {stored} d JOIN {candidates} c USING (url) WHERE d.fetch_time = copy_time"""
     # A link to `docs/index.html` names `docs/` just as well.
     folder = r"regexp_replace(target, '/(index|default)\.\w+$', '/')"
-    links = f"""SELECT signature, unnest([target, {folder}]) AS url, 1 AS naming
-                FROM (SELECT signature, url AS source, unnest(outlink_urls) AS target FROM copies)
-                WHERE target <> source"""
+    targets = f"""SELECT signature, unnest([target, {folder}]) AS url, {folder} AS place
+                  FROM (SELECT signature, url AS source, unnest(outlink_urls) AS target FROM copies)
+                  WHERE target <> source AND NOT contains(target, '?')"""
+    links = f"""SELECT signature, url, 1 FROM ({targets}) SEMI JOIN copies USING (signature, url)
+                QUALIFY count(DISTINCT place) OVER (PARTITION BY signature) = 1"""
+    in_language = """SELECT signature, url, 2 FROM copies WHERE lang <> '' AND list_has_any(
+                         string_split(lower(url), '/')[4:], [lang, split_part(lang, '-', 1)])"""
     seed = "coalesce(distance = 0, false)::INTEGER" if segments else "0"
     return subquery(f"""
         WITH copies AS ({copies}),
-        named AS (SELECT signature, canonical AS url, 2 AS naming FROM copies UNION ALL {links})
+        named AS (SELECT signature, canonical AS url, 3 AS naming FROM copies
+                  UNION ALL {in_language} UNION ALL ({links}))
         SELECT c.*, coalesce(naming, {seed}) AS naming FROM {candidates} c
         LEFT JOIN (SELECT signature, url, max(naming) AS naming FROM named GROUP BY ALL)
             USING (signature, url)""")

@@ -36,20 +36,21 @@ _word = regex.compile(WORD, regex.V1)
 _unspaced = regex.compile(_UNSPACED, regex.V1)
 UNSPACED_RUN = regex.compile(rf"((?:{_UNSPACED}\p{{M}}*)+)", regex.V1)
 # Marks are accents in these scripts; in others they tell words apart.
-_accent = regex.compile(
-    r"(?<=[\p{Latin}\p{Greek}\p{scx=Arabic}\p{Hebrew}])\p{Mn}+"
-    r"|(?<=е)\u0308|(?<=[аеиоуыэюяіє])[\u0300\u0301]|\u093c"  # ё, stress marks and the nukta
-)
+_accent = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|(?<=е)\u0308")
+# A tatweel, which only stretches a word, with its vowel marks; stress marks; and the nukta.
+_optional_mark = regex.compile(r"\u0640\p{Mn}*|(?<=[аеиоуыэюяіє])[\u0300\u0301]|\u093c")
 _foreign_digit = regex.compile(r"[\d--0-9]", regex.V1)
 _invisible = regex.compile(r"[\p{Default_Ignorable_Code_Point}--\u200b]", regex.V1)
 # Trade marks and footnote numbers, which would otherwise fold into the word before them.
 _RAISED = re.compile("[™℠]|[¹²³⁰⁴-⁹]+")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "đ": "d", "ð": "d", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
-    | {"ħ": "h", "ŧ": "t", "ŋ": "n", "ə": "e", "ʼ": "'", "ʻ": "'"}
-    # Arabic and Persian keyboards differ in yeh, kaf and heh. A tatweel only stretches a word.
+)
+_VARIANT_LETTERS = str.maketrans(
+    {"ħ": "h", "ŧ": "t", "ŋ": "n", "ə": "e", "ʼ": "", "ʻ": ""}
+    # Arabic and Persian keyboards differ in yeh, kaf and heh.
     | dict(zip("ىیےکةہەٱ", "يييكههها", strict=True))
-    | {"\u0640": "", "\u0901": "\u0902"}  # Hindi writes either sign for a nasal vowel
+    | {"\u0901": "\u0902"}  # Hindi writes either sign for a nasal vowel
 )
 # The inner dots of U.S.A. Starting with the dot itself keeps the scan fast.
 _ACRONYM_DOT = re.compile(
@@ -75,14 +76,22 @@ _LANGUAGE_ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id"}
 
 
 def fold(text: str) -> str:
-    """Lower case, without accents, soft hyphens, full-width forms or variant letters."""
+    """Lower case, without accents, soft hyphens or full-width forms."""
     if text.isascii():
         return text.lower()
     text = _RAISED.sub(r" \g<0> ", text)
     decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
     plain = _accent.sub("", _invisible.sub("", decomposed))
-    plain = _foreign_digit.sub(lambda digit: str(unicodedata.digit(digit[0], digit[0])), plain)
     return unicodedata.normalize("NFC", plain).translate(_PLAIN_LETTERS)
+
+
+def unify(folded: str) -> str:
+    """One spelling for the letters and digits that people type in several ways."""
+    if folded.isascii():
+        return folded
+    plain = _optional_mark.sub("", unicodedata.normalize("NFD", folded))
+    plain = _foreign_digit.sub(lambda digit: str(unicodedata.digit(digit[0], digit[0])), plain)
+    return unicodedata.normalize("NFC", plain).translate(_VARIANT_LETTERS) or folded
 
 
 def prepare(text: str) -> str:
@@ -139,7 +148,10 @@ class Analyzer(dict[bytes, bytes]):
         self._stemmer = None if name == NO_STEMMER else Stemmer.Stemmer(name, 0)
         self._lock = threading.Lock()
 
-    def stems(self, folded_words: list[str]) -> list[str]:
+    def stems(self, folded_words: list[str], unified: bool = True) -> list[str]:
+        """The terms of an index in the first layout were not `unified`."""
+        if unified:
+            folded_words = list(map(unify, folded_words))
         if self._stemmer is None:
             return folded_words
         with self._lock:

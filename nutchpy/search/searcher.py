@@ -232,7 +232,7 @@ def _note_missing_words(query: Query, text: str, hits: dict[_Match, Hit]) -> Non
 def _suggest(
     shards: list[Shard], text: str, match: str, filters: Filters, asked: _Asked
 ) -> str | None:
-    """The query with its misspelt words corrected, if that finds more."""
+    """The query with its misspelt words corrected, if more pages have all of those."""
     from nutchpy.search.results.suggest import corrected
 
     better = corrected(shards, text, asked.query, asked.statistics)
@@ -240,10 +240,8 @@ def _suggest(
         return None
     query = _parse(shards, better, match, filters)
     statistics = summed_statistics(shards, query)
-    if match == BEST and asked.statistics.complete:
-        return better if statistics.complete > asked.statistics.complete else None
-    plans = {s: IndexQuery(s.translator(statistics).ranked(query, {})) for s in shards}
-    return better if _best(plans, 1)[0] else None
+    plans = {shard: IndexQuery(shard.translator(statistics).complete(query)) for shard in shards}
+    return better if _best(plans, 1)[0] > asked.statistics.complete else None
 
 
 def _best(requests: Requests, limit: int, with_sites: bool = False) -> tuple[int, list[_Match]]:

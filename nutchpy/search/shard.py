@@ -62,12 +62,12 @@ class Shard:
         return found
 
     def near(self, query: Query, statistics: Statistics) -> list[Near]:
-        """Nothing for a query whose words neither the pages nor the model know."""
+        """Gibberish is near something too, so the pages or the model must know most words."""
         if not (self._meaning and (found := self._nearest(query))):
             return []
         typed = plain_words(query)
-        is_sense = any(map(statistics.frequencies.get, typed)) or self._meaning.knows(typed)
-        return found if is_sense else []
+        known = [w for w in typed if statistics.frequencies.get(w) or self._meaning.knows(w)]
+        return found if 2 * len(known) > len(typed) else []
 
     def _find_nearest(self, query: Query) -> list[Near]:
         """The nearest pages in meaning among those that quotes, signs and filters admit."""

@@ -86,3 +86,9 @@ def test_the_query_command_prints_what_nutch_did(nutchpy):
 def test_a_long_text_has_the_terms_of_its_parts(shift):
     english, part = analyzer("en"), "Running U.S.A. c++ crème 図書館\n"
     assert english.terms("." * shift + part * 300).split() == english.terms(part).split() * 300
+
+
+def test_a_query_can_be_spelt_as_an_index_in_the_first_layout_has_it():
+    typed = words("مستشفى Hawaiʻi ٢")
+    assert analyzer("none").stems(typed) == ["مستشفي", "hawaii", "2"]
+    assert analyzer("none").stems(typed, unified=False) == ["مستشفى", "hawaiʻi", "٢"]

@@ -127,6 +127,8 @@ def test_a_summary_shows_the_phrase(library, phrase):
         ("Wi-Fi", "wifi"),
         ("WiFi", "wi-fi"),
         ("Acme™", "acme"),
+        ("Hawaiʻi", "hawai'i"),
+        ("ज़मीन", "जमीन"),
         ("ёлка", "елка"),
         ("Straße", "strasse"),
         ("Łódź", "lodz"),
@@ -169,6 +171,31 @@ def test_neighbouring_characters_count_and_only_the_word_is_marked(library):
         assert [text for text, is_match in hit.fragments if is_match] == [query]
 
 
+def test_hiragana_is_part_of_a_word_unless_it_is_a_particle(library):
+    pages = {
+        "/ask": "お問い合わせ",
+        "/sum": "問題と合計",
+        "/eat": "すしなら東京",
+        "/go": "東京の電車",
+    }
+    library.put({name: {"content": text, "lang": "ja"} for name, text in pages.items()})
+    assert library.found("お問い合わせ", match="best") == ["/ask"]
+    assert library.found("+東京のすし", match="best") == ["/eat"]
+
+
+def test_a_word_in_capitals_is_not_dropped(library):
+    library.put({"/who": f"{FILLER}WHO malaria guidelines", "/other": "malaria guidelines " * 3})
+    first, second = best(library, "WHO malaria guidelines").hits
+    assert (first.url, second.missing_words) == ("http://site.test/who", ["WHO"])
+
+
+@pytest.mark.parametrize("query", ["0 " * 100 + "hash", '"0" ' * 100, '"' + "0 " * 100 + '"'])
+def test_a_word_said_a_hundred_times_is_answered(library, query):
+    sections = {f"Part {n}": f"The hash is {'0' * 64}, or {'0 ' * 120}." for n in range(20)}
+    (hit,) = best(library.put({"/": article("Hashes", sections)}), query).hits
+    assert "[0" in hit.summary("[", "]")
+
+
 @pytest.mark.parametrize("match", ["all", "best"])
 def test_every_misspelt_word_is_corrected_to_a_whole_one(library, match):
     library.put({"/": "Keep the regular expressions separate. One expression is enough."})
@@ -183,10 +210,10 @@ def random_queries(count):
     return [" ".join(chance.sample(words, chance.randint(1, 7))) for _ in range(count)]
 
 
-def test_the_back_ends_and_split_indexes_rank_alike(new_library):
-    pages = list(random_pages(45).items())
-    whole = new_library("whole", "whoosh").put(dict(pages)).searcher
-    parts = [new_library(f"part{n}").put(dict(pages[n::3])).searcher for n in range(3)]
+def test_the_back_ends_and_split_whoosh_indexes_rank_alike(new_library):
+    pages = [(url, text * (1 + len(text) % 9)) for url, text in random_pages(45).items()]
+    whole = new_library("whole").put(dict(pages)).searcher
+    parts = [new_library(f"part{n}", "whoosh").put(dict(pages[n::3])).searcher for n in range(3)]
     for query in random_queries(25):
         shared = sum((part.statistics(query, "best") for part in parts), Statistics())
         options = {"match": "best", "statistics": shared, "summaries": False, "suggest": False}

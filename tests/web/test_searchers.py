@@ -140,7 +140,7 @@ def test_the_pages_about_a_hit_come_from_its_searcher(split, world, nutchpy, sta
 @pytest.mark.slow
 def test_no_web_page_can_ask_a_searcher(split):
     def status(**headers):
-        path, body = "/searcher/1/survey", {"text": "otter"}
+        path, body = "/searcher/2/survey", {"question": {"text": "otter"}}
         return split.searchers[0].send("POST", path, json=body, headers=headers).status_code
 
     assert (status(), status(Origin="http://other.test")) == (200, 403)

@@ -73,10 +73,10 @@ def command(
     if layout == "json":
         say(json.dumps(results.to_json()))
     else:
-        _show(results, start)
         if literal := literal_search(text):
             note = "pages with %s were left out; to look for that text, search for: %s"
             log.info(note, ", ".join(literal.excluded), shlex.quote(literal.query))
+        _show(results, start)
 
 
 def _show(results: Results, start: int) -> None:

@@ -37,6 +37,7 @@ class Reader(Protocol):
     count: int
     # With the deleted documents that `frequency` and `lengths` still count.
     count_all: int
+    is_first_layout: bool
 
     def search(self, request: IndexQuery, limit: int) -> tuple[int, list[tuple[float, DocAddress]]]:
         """The number of matches and the best of them, each scored times its link factor."""

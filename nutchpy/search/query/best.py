@@ -16,16 +16,17 @@ BEST, ALL = MATCHES = "best", "all"
 
 # A query of more words than this is a question. So is one of three words that has one of these.
 _MAX_SHORT = 4
-_ASKING = frozenset("i me my we our how what why who where when can should".split())  # noqa: SIM905
+_ASKING = frozenset("i me my we our how what which why who where when can should".split())  # noqa: SIM905
 # A short query is given pages that lack a word only if fewer than this have them all.
 FEW_PAGES = 5
 
 _CONTRACTION = re.compile(r"([a-z]+?)(?:n't|'(?:s|m|d|re|ve|ll))\W*")
 _IRREGULAR = {"ca": "can", "wo": "will"}
-# A change of script is the best sign of where a word ends, short of a dictionary.
-_SCRIPT_RUN = regex.compile(
-    r"(?P<katakana>\p{Katakana}[\p{Katakana}ー]*)|(?P<hiragana>\p{Hiragana}+)"
-    r"|[^\p{Katakana}\p{Hiragana}]+"
+_CAPITALS = re.compile(r"\b[A-Z]{2,}\b")
+# Short of a dictionary, katakana and lone particles are the best signs of where a word ends.
+_KATAKANA = regex.compile(r"(\p{Katakana}[\p{Katakana}ー]*)")
+_PARTICLE = regex.compile(
+    r"(?<=\P{Hiragana})(?:の|を|(?:[はがにでともへや]|から|まで|[とにで]は)(?!\p{Hiragana}))"
 )
 
 
@@ -33,9 +34,12 @@ def parse_best(text: str, other_fields: Container[str] = ()) -> Query:
     query = parse_query(text, other_fields, _clauses)
     typed = {clause.typed for clause in query.wanted() if clause.is_plain}
     length = len(typed | STOP_WORDS.intersection(query.sequence))
-    is_question = length > _MAX_SHORT or (length > 2 and not _ASKING.isdisjoint(query.sequence))
-    if is_question:
-        query = query.without(_function_words())
+    # WHO and WHERE are names, unless a whole question is in capitals.
+    shouted = text.isupper() and length > _MAX_SHORT
+    names = set() if shouted else {name.lower() for name in _CAPITALS.findall(text)}
+    asks = not (_ASKING - names).isdisjoint(query.sequence)
+    if is_question := length > _MAX_SHORT or (length > 2 and asks):
+        query = query.without(_function_words() - names)
     groups = (replace(g, optional=_is_loose(g) and not query.has_and) for g in query.groups)
     return replace(query, groups=tuple(groups), is_best=True, is_question=is_question)
 
@@ -62,10 +66,8 @@ def _clauses(prepared: str) -> list[Clause]:
 
 def _unspaced(run: str) -> list[Clause]:
     """Neighbouring characters are looked for together, or `寿司` would find `寿命` and `公司`."""
-    found = list(_SCRIPT_RUN.finditer(run))
-    # Between other scripts, a little hiragana is grammar.
-    kept = [part for part in found if not part["hiragana"]] or found
-    return [clause for part in kept for clause in _pairs(part[0], bool(part["katakana"]))]
+    parts = (part for phrase in _PARTICLE.split(run) for part in _KATAKANA.split(phrase) if part)
+    return [clause for part in parts for clause in _pairs(part, bool(_KATAKANA.match(part)))]
 
 
 def _pairs(word: str, is_katakana: bool) -> Iterator[Clause]:

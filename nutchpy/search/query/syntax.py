@@ -44,9 +44,9 @@ class Clause:
 
     @property
     def as_one_word(self) -> str:
-        """`wifi` for `wi-fi`."""
-        is_hyphenated = not self.quoted and len(self.words) == 2 and "-" in self.typed
-        return "".join(words(self.text)) if is_hyphenated else ""
+        """`wifi` for `wi-fi`, and `hawaii` for `hawai'i`."""
+        is_joined = len(self.words) == 2 and ("-" in self.typed or "'" in self.typed)
+        return "".join(words(self.text)) if is_joined and not self.quoted else ""
 
     def is_one_of(self, stop_words: Container[str]) -> bool:
         return self.is_plain and not self.quoted and self.text in stop_words

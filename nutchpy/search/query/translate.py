@@ -11,6 +11,7 @@ from nutchpy.config.settings import Settings
 from nutchpy.model.urls import host_of
 from nutchpy.search import fields
 from nutchpy.search.analysis import (
+    NO_STEMMER,
     STOP_WORDS,
     analyzer,
     is_unspaced,
@@ -83,9 +84,13 @@ def query_words(query: Query) -> list[str]:
     return list(dict.fromkeys([*query.sequence, *(w for c in typed for w in words(c.text))]))
 
 
+def _stems(reader: Reader, stemmer: str, folded: list[str]) -> list[str]:
+    return analyzer(stemmer).stems(folded, unified=not reader.is_first_layout)
+
+
 def frequency(reader: Reader, stemmers: Sequence[str], word: str) -> int:
     """About how many documents have the word, in whichever language it is commonest."""
-    stems = {analyzer(name).stems([word])[0] for name in stemmers}
+    stems = {_stems(reader, name, [word])[0] for name in stemmers}
     return max((reader.frequency("content", stem) for stem in stems), default=0)
 
 
@@ -118,7 +123,7 @@ class Translator:
         every = list(dict.fromkeys([*query.sequence, *typed]))
         branches: dict[tuple[frozenset[str], tuple[str, ...]], list[str]] = defaultdict(list)
         for name in self.stemmers:
-            stems = tuple(analyzer(name).stems(every))
+            stems = tuple(_stems(self.reader, name, every))
             branches[stop_words(name).intersection(every), stems].append(name)
         plans = []
         for (dropped, stems), names in branches.items():
@@ -190,7 +195,8 @@ class _Planner:
             return OneOf(clause.field, self._filter_values(clause.field, clause.text))
         found = words(clause.text)
         if clause.field and clause.field not in TEXT_FIELDS:
-            terms = tuple(fields.other_term(clause.field, word) for word in found)
+            spelt = _stems(self.reader, NO_STEMMER, found)
+            terms = tuple(fields.other_term(clause.field, word) for word in spelt)
             return Terms(fields.OTHER, terms, 1.0)
         usual = _QUESTION_FIELDS if self.typed.is_question else (*TEXT_FIELDS, HEADINGS)
         names = [clause.field] if clause.field else [*usual]

@@ -5,11 +5,21 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nutchpy.search.analysis import analyzer, fold, is_unspaced, stop_words, word_spans, words
+from nutchpy.search.analysis import (
+    analyzer,
+    fold,
+    is_unspaced,
+    stop_words,
+    unify,
+    word_spans,
+    words,
+)
 from nutchpy.search.forms import HYPHENATED, forms
 from nutchpy.search.query.syntax import Query
 
 Span = tuple[int, int]
+
+_SIGN_WORDS = 8
 
 
 class Fragment(NamedTuple):
@@ -28,8 +38,12 @@ class Sought:
 
 def _sign_of(terms: bytes) -> re.Pattern[str]:
     """Words that begin as these stems do. A stem may differ from its word in the last letter."""
-    openings = (stem[:-1] if len(stem) > 3 else stem for stem in terms.decode().split())
-    return re.compile(r"\w{0,9}?[\W_]{0,9}".join(map(re.escape, openings)))
+    pieces = []
+    for stem in terms.decode().split()[:_SIGN_WORDS]:
+        # Possessive, or a row of short words would take exponential time.
+        ending = "" if is_unspaced(stem) else r"[^\W_]{0,9}+"
+        pieces += [re.escape(stem[:-1] if len(stem) > 3 else stem), ending + r"[\W_]{0,9}+"]
+    return re.compile("".join(pieces[:-1]))
 
 
 class Marker:
@@ -53,7 +67,7 @@ class Marker:
         self._row = self.terms(" ".join(query.sequence)) if len(query.sequence) > 1 else b""
         names = "|".join(map(re.escape, query.literals))
         self._literals = re.compile(rf"(?<![\w-])(?:{names})(?!\w)", re.I) if names else None
-        self._fold = str.lower if stemmer == "en" else fold
+        self._fold = str.lower if stemmer == "en" else lambda text: unify(fold(text))
         self._signs = [(_sign_of(item.terms), item.weight) for item in self.sought]
         self._signs += [(_sign_of(self._row), self.total / 2)] if self._row else []
         self._signs += [(re.compile(names), self.total)] if names else []

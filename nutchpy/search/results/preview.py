@@ -72,7 +72,8 @@ class Previewer:
             is_new = name and (name, passage.anchor) not in seen
             if is_new and scores[n] >= _RUNNER_UP * scores[candidates[0]]:
                 seen.add((name, passage.anchor))
-                if titles.isdisjoint(map(marker.terms, title_parts(name) | {name})):
+                is_top = len(passage.headings) == 1 and (not passage.anchor or name in title)
+                if not is_top and titles.isdisjoint(map(marker.terms, title_parts(name) | {name})):
                     url = with_anchor(document.id, passage.anchor)
                     preview.sections.append(HitSection(name, url, summarizer.summarize(read(n))))
         return preview

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -54,11 +53,11 @@ class Meaning:
         pages = unique_everseen(passages, key=lambda passage: passage[0])
         return [Near(*found) for found in islice(pages, limit)]
 
-    def knows(self, words: Sequence[str]) -> bool:
-        """Whether at least half are real words to the model. Gibberish is near something too."""
+    def knows(self, word: str) -> bool:
+        """Whether it is a real word to the model."""
         with self._opening:
             opened = self._opened
-        return opened is not None and 2 * sum(map(opened[0].knows, words)) >= len(words) > 0
+        return opened is not None and opened[0].knows(word)
 
     @cached_property
     def _opened(self) -> "tuple[Model, Parts] | None":

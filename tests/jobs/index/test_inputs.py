@@ -44,6 +44,15 @@ def test_a_template_appears_as_the_site_grows_and_can_be_turned_off(cycle, run, 
     assert len(found("warranty")) == len(site.requested()) == 6
 
 
+def test_the_template_disregards_dates_but_not_prices(run, found, serve):
+    site = serve()
+    for n, nut in enumerate(NUTS):
+        own = f"<h1>{nut}</h1><p>We sell the {nut}.<p>A bag of these costs {n} euros."
+        site.routes[f"/{nut}"] = page(nut, f"{own}<p>Last modified on 202{n}-01-{5 * n} 05:0{n}")
+    run(*map(site.url, site.routes))
+    assert (found("modified"), len(found("euros"))) == ([], 6)
+
+
 def test_a_folder_has_a_template_of_its_own(cycle, serve):
     routes = shop(map(str, range(10)), "/de/", "Garantie") | shop(map(str, range(11)), "/en/")
     site, small = serve(routes), serve(shop(NUTS[:4]))
@@ -112,3 +121,18 @@ def test_the_hit_is_the_duplicate_that_the_page_names(cycle, run, found, serve, 
     dedup(cycle.ctx, cycle.folder.crawldb)
     sync(cycle)
     assert (found("pecan"), cycle.statuses()) == (["/ja/a"], statuses)
+
+
+@pytest.mark.parametrize(
+    ("paths", "markup"),
+    [
+        (("/a", "/a?print=1"), '<a href="?print=1">Print</a>'),
+        (("/a", "/ja/a", "/de/a"), '<a href="/ja/a">ja</a> <a href="/de/a">de</a>'),
+        (("/docs/en/a", "/ja/a"), '<html lang="en-GB"><a href="/ja/a">ja</a>'),
+    ],
+)
+def test_a_link_to_another_version_does_not_make_it_the_hit(run, found, serve, paths, markup):
+    site = serve(dict.fromkeys(paths, page("A", f"{markup}<p>pecan</p>" + links(*"/" * 40))))
+    site.routes["/"] = page("Home", links(*[paths[0]] * 40, *paths))
+    run(site.url())
+    assert found("pecan") == [paths[0]]

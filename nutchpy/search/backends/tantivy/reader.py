@@ -32,6 +32,7 @@ class TantivyReader:
         self._folder = folder
         self._meta = json.loads((folder / "meta.json").read_bytes())
         self._fields = {field["name"] for field in self._meta["schema"]}
+        self.is_first_layout = PASSAGE not in self._fields
         self._schema = index.schema
         self._searcher = index.searcher()
         self._frequency = lru_cache(maxsize=4096)(self._searcher.doc_freq)

@@ -38,6 +38,7 @@ class WhooshReader:
         self.parts = [SegmentReader(leaf) for leaf, _ in reader.leaf_readers() if leaf.segment()]
         self.count: int = reader.doc_count()
         self.count_all: int = reader.doc_count_all()
+        self.is_first_layout = not all(part.has_passages for part in self.parts)
         # Whoosh's readers share file positions.
         self._lock = threading.RLock()
         self._last: tuple[Plan, dict[str, float], list[Scores]] | None = None
