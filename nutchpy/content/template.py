@@ -1,5 +1,6 @@
 """A site's template: the lines of text that most of its pages repeat."""
 
+import re
 from collections.abc import Sequence, Set
 from itertools import groupby
 
@@ -9,11 +10,20 @@ Template = Set[str]
 TEMPLATE = "template"
 # More repeated lines in a row than this are a menu or a notice, wherever they stand.
 _MOST_STOCK_LINES = 4
+# A line with a year and a few words, such as "Last changed on 2022-01-08", is the same line
+# whatever its digits. Other numbers, such as prices, are what a page is there to tell.
+YEAR = r"\b(19|20)[0-9][0-9]\b"
+LEAST_BESIDE_DATE = 12  # characters
+_YEAR = re.compile(YEAR, re.ASCII)
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def line_key(line: str) -> str:
     """A line of `parse_text` and the same line in the page's tree have one key."""
-    return "".join(line.split())
+    key = "".join(line.split()).replace("^", "")  # only the tree's lines mark powers
+    if _YEAR.search(line) and len(undated := key.translate(_NO_DIGITS)) >= LEAST_BESIDE_DATE:
+        return undated
+    return key
 
 
 def is_repeated(text: str, template: Template) -> bool:

@@ -15,7 +15,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from nutchpy.config.options.sites import TEMPLATE, TEMPLATE_MIN_PAGES
-from nutchpy.content.template import Template, line_key
+from nutchpy.content.template import LEAST_BESIDE_DATE, YEAR, Template, line_key
 from nutchpy.errors import StorageError
 from nutchpy.jobs.context import Context
 from nutchpy.plugins.parsers import media
@@ -141,9 +141,15 @@ def _cached(sql: Sql, cache: Path | None, sites: Relation) -> TempTable:
 
 
 def _repeated_lines(sample: Relation, texts: Relation) -> Relation:
+    # As in `line_key`.
+    undated = f"""if(
+        regexp_matches(x, {quote(YEAR)})
+            AND length(regexp_replace(x, '[[:space:]0-9^]', '', 'g')) >= {LEAST_BESIDE_DATE},
+        regexp_replace(x, '[0-9]', '', 'g'), x)"""
+    lines = f"[{undated} FOR x IN string_split(text, chr(10))]"
     return subquery(f"""
         WITH lines AS (
-            SELECT site, unnest(list_distinct(list_append(string_split(text, chr(10)), ''))) AS line
+            SELECT site, unnest(list_distinct(list_append({lines}, ''))) AS line
             FROM {texts} t JOIN {sample} s ON s.url = t.url AND s.copy_time = t.fetch_time),
         counts AS (SELECT site, line, count(*) AS pages FROM lines GROUP BY ALL)
         -- Every page was given the empty line, so its count is the number of pages read.

@@ -76,6 +76,14 @@ def test_listen(nutchpy, serve):
             process.terminate()
 
 
+def test_a_selector_that_matches_nothing_is_reported(nutchpy, serve):
+    site = serve({"/": page("Tea", "<p id=tea>Steep it.")})
+    for selector, missed in (("#tea", False), ("#coffee", True)):
+        setting = f"parser.content.selector={selector}"
+        result = nutchpy("parsechecker", "-dumpMain", "-D", setting, site.url())
+        assert (f"'{selector}' matches nothing" in result.stderr) == missed
+
+
 def test_what_is_kept_and_what_is_left_out(nutchpy, serve):
     def tea(name):
         return page(

@@ -106,6 +106,98 @@ def test_a_page_that_is_all_template_keeps_it():
     assert extract(f"<p>{PROSE}", template=[PROSE]).text == PROSE
 
 
+@pytest.mark.parametrize("tag, copies", [("main", 1), ("article", 1), ("div", 4)])
+def test_an_article_that_most_pages_show_still_matches(tag, copies):
+    post = [f"Day {n}. {PROSE}" for n in range(copies)]
+    notice = "All our teas are grown by small farms, and sold at a fair price."
+    main = extract(
+        f"<div>{MENU}</div><{tag}><h1>Archive</h1><p>Page one.<p>{'<p>'.join(post)}</{tag}>"
+        f"<footer>{notice}</footer>",
+        template=["Home Shop", notice, *post],
+    )
+    assert main.aside == post
+    assert left_out(main) == [("Home Shop", "template"), (notice, "template")]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "<div><a href=#{0} data-toggle=collapse>Why {0}?</a></div><div id={0}>{1}</div>",
+        "<dl><dt id={0}><a href=#{0}>Why {0}?</a><dd>{1}</dl>",
+    ],
+)
+@ANY_LENGTH
+def test_only_a_run_of_links_into_the_page_is_its_contents(entry, text):
+    contents = "".join(f"<li><a href=#{name}>To {name}</a>" for name in "abc")
+    entries = "".join(entry.format(name, f"As {name}. {PROSE}") for name in "abc")
+    main = extract(f"<main><h1>FAQ</h1><ul>{contents}</ul>{text}{entries}</main>")
+    assert re.findall(r"Why (\w)", main.text) == ["a", "b", "c"]
+    assert left_out(main) == [("To a\nTo b\nTo c", "menu")]
+
+
+@pytest.mark.parametrize(
+    "margin, template, matches",
+    [
+        ("<aside><a href=mailto:a@example.org>Ann</a></aside>", [], True),
+        ("<footer><a href=tel:123>Ann</a></footer>", [], True),
+        ("<footer><a href=tel:123>Ann</a></footer>", ["Ann"], False),
+        ("<article><footer><a href=/ann>Ann</a></footer></article>", [], True),
+        ("<ul class=menu><li><a href=/ann>Ann</a></ul>", ["Shop"], True),
+        ("<ul class=menu><li><a href=/ann>Ann</a></ul>", [], False),
+        ("<ul class=menu><li><a href=/ann>Ann</a><li><a href=/>Shop</a></ul>", ["Shop"], False),
+        ("<main><nav><a href=/ann>Ann</a></nav></main>", ["Shop"], False),
+        ("<div class=next><a href=/ann>Ann</a></div>", ["Shop"], False),
+    ],
+)
+def test_a_pages_own_links_match_but_navigation_does_not(margin, template, matches):
+    main = extract(f"<main><h1>Tea</h1>{ESSAY}</main>{margin}", template=template)
+    assert ("Ann" in " ".join([main.text, *main.aside])) == matches
+
+
+@pytest.mark.parametrize(
+    "title", ["<div>Brewing tea</div><h1>Rules</h1>", "<h2>Brewing Tea</h2><h2>Rules</h2>"]
+)
+@ANY_LENGTH
+def test_a_line_that_equals_the_title_is_the_top_heading(title, text):
+    main = extract(f"<title>Brewing tea</title><div>{MENU}</div>{title}{text}")
+    assert main.markdown.lower().startswith("# brewing tea\n")
+
+
+@pytest.mark.parametrize(
+    "markup, expected",
+    [
+        ("2<sup>64</sup>, 10<sup>-<i>3</i></sup>, <i>2</i><sup>n</sup>", "2^64, 10^-3, 2^n"),
+        ("1<sup>st</sup>, m<sup>2</sup>, 5<sup>[1]</sup>", "1st, m2, 5[1]"),
+        ("In 1990<sup><a href=#n>1</a></sup>", "In 19901"),
+        ("In 1990<a href=#n><sup>1</sup></a>", "In 19901"),
+    ],
+)
+def test_powers(markup, expected):
+    main = extract(f"<p>{markup}")
+    assert (main.text, main.markdown.count("^")) == (expected, expected.count("^"))
+
+
+def test_what_stands_in_for_a_picture_is_aside():
+    main = extract(
+        "<p>See <svg><title>Map</title><desc>Trams</desc></svg>here.<canvas>Sales</canvas>"
+        "<video>No video</video><video data-pagefind-ignore>Private</video>",
+        template=["No video"],
+    )
+    assert (main.markdown, main.aside) == ("See here.", ["Map", "Trams", "Sales"])
+
+
+@pytest.mark.parametrize("mark", ["data-pagefind-ignore", "class=robots-nocontent"])
+def test_the_whole_body_can_be_left_out(mark):
+    main = extract(f"<body {mark}><p>Private")
+    assert (main.text, main.aside, main.left_out[0].text) == ("", [], "Private")
+
+
+def test_a_nosnippet_heading_names_no_section():
+    main = extract("<h1>Tea</h1><h2 data-nosnippet>Secret</h2><p>Stir.")
+    assert [section.headings for section in main.sections] == [["Tea"]]
+    assert (main.markdown, quotable(main)) == ("# Tea\n\n## Secret\n\nStir.", ["Stir."])
+
+
 def test_sections_have_heading_paths_and_anchors():
     main = extract(f"""
         <p>{PROSE}<h1 id=tea>Tea<a href=#tea>¶</a></h1><p>One.

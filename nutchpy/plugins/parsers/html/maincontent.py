@@ -11,7 +11,7 @@ from nutchpy.config.options.http import AGENT_NAME
 from nutchpy.config.options.parsers import DEFAULT_ENCODING
 from nutchpy.config.setting import Setting
 from nutchpy.config.settings import Settings
-from nutchpy.content.template import Template
+from nutchpy.content.template import TEMPLATE, Template, is_repeated
 from nutchpy.content.trees import Trees
 from nutchpy.errors import ConfigError
 from nutchpy.model.content import Content
@@ -22,13 +22,13 @@ from nutchpy.plugins.parsers.directives import Directives
 from nutchpy.plugins.parsers.html.blockmarkdown import MarkdownWriter
 from nutchpy.plugins.parsers.html.head import Head
 from nutchpy.plugins.parsers.html.marks import marks_of, reveal_parked
-from nutchpy.plugins.parsers.html.outline import Outline, outline_of
+from nutchpy.plugins.parsers.html.outline import HEADING, HIDDEN, LINK, Outline, outline_of
 from nutchpy.plugins.parsers.html.sections import block_boxes, sections_of
 from nutchpy.plugins.parsers.html.selection import ASIDE, KEPT, verdicts
 from nutchpy.plugins.parsers.html.tree import build_tree
 
 # Raise it with any change to the code that can change a result, so that pages are indexed again.
-_VERSION = 1
+_VERSION = 2
 # Made by benchmarks/content/train.py from WCXB, by Murrough Foley (CC-BY-4.0).
 MODEL_FILE = Path(__file__).with_name("model.json")
 
@@ -68,6 +68,11 @@ class HtmlExtractor:
                 main.aside += [line.text for _, line in run]
             elif verdict != KEPT:
                 main.left_out.append(LeftOut("\n".join(line.text for _, line in run), verdict))
+        for text in outline.fallback:
+            if is_repeated(text, template):
+                main.left_out.append(LeftOut(text, TEMPLATE))
+            else:
+                main.aside.append(text)
         return main
 
     def read(self, content: Content) -> tuple[str, Head, Outline]:
@@ -79,12 +84,33 @@ class HtmlExtractor:
         if (body := document.find("body")) is None:
             return codec, head, Outline()
         selector, excludes = self._by_hand(host_of(content.url))
-        return codec, head, outline_of(body, marks_of(body, selector, excludes, self._guess))
+        outline = outline_of(body, marks_of(body, selector, excludes, self._guess))
+        _promote_title(outline, head.title)
+        return codec, head, outline
+
+    def unmatched_selector(self, content: Content) -> str:
+        """The selector for this page's main content, if it matches nothing."""
+        selector, _ = self._by_hand(host_of(content.url))
+        document = build_tree(self._decoder.decode(content)[1], content.content_type)
+        return "" if selector and document.select_one(selector) else selector
 
     def _by_hand(self, host: str) -> tuple[str, list[str]]:
         host = host.lower()
         excludes = (self._excludes.get(name) for name in ("", host))
         return self._selectors.get(host, self._selectors[""]), [e for e in excludes if e]
+
+
+def _promote_title(outline: Outline, title: str) -> None:
+    """A line that says just what `<title>` does is an `h1`, if it stands above any other."""
+    size, title = len(title), title.lower()
+    same = [line for line in outline.lines if len(line.text) == size and line.text.lower() == title]
+    same = [line for line in same if not line.bits & (LINK | HIDDEN)]
+    for line in ([line for line in same if line.bits & HEADING] or same)[:1]:
+        box = line.box
+        alone = box.tag in ("div", "p", "h2", "h3") and box.end - box.first == 1
+        if alone and all(above.box.tag != "h1" for above in outline.lines[: box.first]):
+            box.tag = box.element.tag = "h1"
+            line.bits |= HEADING
 
 
 def _by_host(settings: Settings, setting: Setting[str]) -> dict[str, str]:

@@ -10,8 +10,8 @@ MENU = "menu"
 MAIN = "main, [role=main]"
 
 _UNSEEN = (
-    *("script", "style", "title", "iframe", "noembed", "noframes", "datalist", "rt", "rp"),
-    *("desc", "metadata", "annotation", "video", "audio", "canvas"),
+    *("script", "style", "iframe", "noembed", "noframes", "datalist", "rt", "rp"),
+    *("metadata", "annotation"),
 )
 _IGNORED = {
     "[data-pagefind-ignore]": "data-pagefind-ignore",
@@ -74,7 +74,7 @@ def marks_of(body: Element, selector: str, excludes: list[str], guess: bool) -> 
     if guess and not chosen:
         reasons |= dict.fromkeys(_menus(body), MENU)
     for query, reason in (_IGNORED | dict.fromkeys(excludes, "parser.content.exclude")).items():
-        reasons |= dict.fromkeys(body.select(query), reason)
+        reasons |= dict.fromkeys(_matching(body, query), reason)
     return {**marks, **reasons}
 
 

@@ -10,8 +10,8 @@ from nutchpy.model.maincontent import LeftOut
 from nutchpy.plugins.parsers.html.text import flatten, visible_text
 
 # What holds for some of a line's text, as bits.
-LINK, JUMP, STRONG, CODE, SMALL, CHOSEN, NO_SNIPPET, HIDDEN, HEADING, OFF = (
-    1 << bit for bit in range(10)
+LINK, JUMP, STRONG, CODE, SMALL, CHOSEN, NO_SNIPPET, HIDDEN, HEADING, OFF, CONTACT, FALLBACK = (
+    1 << bit for bit in range(12)
 )
 # An element gives its text those bits, or is left out for a reason.
 Marks = Mapping[Element, int | str]
@@ -29,8 +29,11 @@ _BOXES = (
 )
 _BITS = {"b": STRONG, "strong": STRONG, "code": CODE, "tt": CODE, "pre": CODE}
 _BITS |= {"small": SMALL, "time": SMALL, "label": SMALL} | dict.fromkeys(HEADINGS, HEADING)
+_BITS |= dict.fromkeys(("video", "audio", "canvas", "title", "desc"), FALLBACK)
 _GOOGLE_SWITCH = re.compile(r"\s*google(off|on)\s*:\s*(index|all|snippet)\s*", re.IGNORECASE)
 _WORD = re.compile(r"\w")
+# A number or a variable, but not the ending of 1st, 2e or 3o, or a footnote's sign.
+_EXPONENT = re.compile(r"[-−+(]?(\d|[b-df-np-zA-Z]\b)")
 
 
 @dataclass(slots=True, eq=False)
@@ -60,6 +63,7 @@ class Outline:
     lines: list[Line] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)  # those with lines; inner ones come first
     left_out: list[LeftOut] = field(default_factory=list)
+    fallback: list[str] = field(default_factory=list)  # what stands in for a video or a drawing
 
 
 def outline_of(body: Element, marks: Marks) -> Outline:
@@ -80,10 +84,10 @@ class _Reader:
     def read(self) -> Outline:
         # For each open element: its unread children, its bits, and whether it is a box.
         mark = self._marks.get(self._box.element, 0)
-        children = iter(() if isinstance(mark, str) else self._box.element)
-        stack: list[tuple[Iterator[Node], int, bool]] = [
-            (children, mark if isinstance(mark, int) else 0, True)
-        ]
+        if isinstance(mark, str):
+            self._leave_out(self._box.element, mark, False)
+            return self._outline
+        stack: list[tuple[Iterator[Node], int, bool]] = [(iter(self._box.element), mark, True)]
         while stack:
             children, bits, is_box = stack[-1]
             for node in children:
@@ -108,6 +112,9 @@ class _Reader:
             if self._switched & OFF:
                 self._outline.left_out.append(LeftOut(" ".join(data.split()), "googleoff"))
                 return
+            if bits & FALLBACK:
+                self._outline.fallback.append(" ".join(data.split()))
+                return
             self._bits |= bits | self._switched
             if bits & LINK:
                 self._linked += len(data.strip()) + 1
@@ -127,6 +134,8 @@ class _Reader:
             href = element.attr("href")
             if href is not None:
                 bits |= LINK | JUMP if href[:1] == "#" else LINK
+                if href.startswith(("mailto:", "tel:")):
+                    bits |= CONTACT
                 if bits & (JUMP | HEADING) and _is_permalink(element):
                     return None
         elif tag in _BITS:
@@ -134,6 +143,8 @@ class _Reader:
         elif tag in ("br", "img"):
             self._add_void(element, tag)
             return None
+        elif tag == "sup" and self._parts and self._parts[-1][-1:].isdigit() and _is_power(element):
+            element.insert(0, Text("^"))
         if is_box and self._preformatted is None:
             self._open_box(element, tag)
             return iter(element), bits, True
@@ -190,6 +201,12 @@ class _Reader:
             bits = {"index": OFF, "snippet": NO_SNIPPET, "all": OFF | NO_SNIPPET}[found[2].lower()]
             off = found[1].lower() == "off"
             self._switched = self._switched | bits if off else self._switched & ~bits
+
+
+def _is_power(sup: Element) -> bool:
+    link = sup.select_one("a[href]") or sup.closest("a[href]")
+    is_note = link is not None and link.text.strip() in sup.text
+    return not is_note and bool(_EXPONENT.match(sup.text))
 
 
 def _is_permalink(link: Element) -> bool:

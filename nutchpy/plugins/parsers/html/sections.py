@@ -77,7 +77,8 @@ def sections_of(
         if images and blocks:
             blocks[-1] = replace(blocks[-1], markdown=_joined(blocks[-1].markdown, images))
             images = ""
-        if tag in HEADINGS:
+        marked = any(line.bits & NO_SNIPPET for line in group)
+        if tag in HEADINGS and not marked:  # a hit shows its sections' headings
             path = {level: text for level, text in path.items() if level < tag}
             path[tag] = " ".join(line.text for line in group)
             # A repeated id leads to its first use.
@@ -85,8 +86,7 @@ def sections_of(
             anchors.add(anchor)
             sections.append(Section(list(path.values()), anchor, [], shown))
         else:
-            may_quote = quotable and not any(line.bits & NO_SNIPPET for line in group)
-            blocks.append(Block(_text(group, tag), _joined(images, shown), may_quote))
+            blocks.append(Block(_text(group, tag), _joined(images, shown), quotable and not marked))
             images = ""
     return sections if sections[0].blocks else sections[1:]
 

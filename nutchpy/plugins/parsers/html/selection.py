@@ -7,7 +7,15 @@ from nutchpy.content.trees import Trees
 from nutchpy.plugins.parsers.html.features import STOPS, Features, Mask, Numbers
 from nutchpy.plugins.parsers.html.head import Head
 from nutchpy.plugins.parsers.html.marks import MENU
-from nutchpy.plugins.parsers.html.outline import CHOSEN, HEADING, HIDDEN, JUMP, Box, Outline
+from nutchpy.plugins.parsers.html.outline import (
+    CHOSEN,
+    CONTACT,
+    HEADING,
+    HIDDEN,
+    JUMP,
+    Box,
+    Outline,
+)
 
 KEPT, ASIDE = "kept", "aside"
 
@@ -23,6 +31,10 @@ _DOUBTFUL = (
 _SHORT = 500
 # No more than this many characters may be a notice such as "Loading...", or a label over a title.
 _FEW = 100
+# So many characters of prose in a row are more than a slogan; fewer, where they are marked as main.
+_STORY, _MARKED_STORY = 200, 60
+# So many links in a row to places in the page are its table of contents.
+_JUMPS = 3
 
 
 def verdicts(
@@ -38,7 +50,7 @@ def verdicts(
         kept = page.without_template(page.guess(model) if model else page.shown)
     for anything in (page.shown & ~menu, ~menu):
         kept = kept if kept.any() else anything
-    rest = np.where(menu, MENU, np.where(page.repeated, TEMPLATE, ASIDE))
+    rest = np.where(menu, MENU, np.where(page.repeated & ~page.stories(), TEMPLATE, ASIDE))
     found: list[str] = np.where(kept, KEPT, rest).tolist()
     return found
 
@@ -59,21 +71,39 @@ class _Page:
         self._header = features.within("header", "named_header")
         label = (self._size < 40) & ~self._heading
         self._contents = (self._links | label) & features.within("contents")
-        self._contents |= self._links & features.has(JUMP)
+        self._jumps = self._links & features.has(JUMP)
+        self._contents |= _by_run(self._jumps, self._jumps) >= _JUMPS
+        self._in_landmark = features.hint("main") + features.hint("article") > 0
         framed = self._margin | features.within("header") | (features.hint("navigation") > 0)
         self.menu = (features.linked > 0.8) & ~self._heading & (framed | self._contents)
         self.menu |= label & features.within("navigation")
         self._listed = np.array([box.tag in ("ul", "ol") for box in blocks])
         after_h1 = np.array([False, *(line.box.tag == "h1" for line in outline.lines)])
         self._under_title = self._listed & after_h1[[box.first for box in blocks]] & ~self._header
-        self.repeated = np.zeros_like(self.shown)
+        self.repeated = stock_links = np.zeros_like(self.shown)
         if template:
-            self.repeated[:] = [is_repeated(line.text, template) for line in outline.lines]
+            self.repeated = np.array([is_repeated(line.text, template) for line in outline.lines])
             # Lists and tables of data stay whole, but not a menu or a table that is the layout.
             headed = self._by_block(np.array([x.box.tag == "th" for x in outline.lines])) > 0
-            is_menu = self._by_block(self.repeated & (features.linked > 0)) > 0.3
+            stock_links = self.repeated & (features.linked > 0)
+            is_menu = self._by_block(stock_links) > 0.3
             whole = (self._listed & ~is_menu) | self._under_title | headed
             self.repeated &= ~whole | (self._by_block(~self.repeated) == 0)
+        # Links in the margins may be the page's own, such as its tags or its contact.
+        navigation = self._contents | (features.hint("navigation") > 0) | features.within("trail")
+        navigation |= self._by_block(stock_links) > 0
+        own = (self._in_landmark | bool(template)) & ~navigation
+        self.menu &= ~(own | features.has(CONTACT)) | stock_links
+
+    def stories(self) -> Mask:
+        """Repeated prose that may be an article, as a small blog shows one on most of its pages."""
+        text = ~self._links & ~self._margin & (self._in_landmark | ~self._header)
+        # On a page with few words, even the footer is too much of it to count as a margin.
+        text &= np.maximum(self.features.hint("footer"), self.features.hint("named_footer")) <= 1
+        prose = text & ((self._size > _FEW) | [line.text.endswith(STOPS) for line in self._lines])
+        size = _by_run(self.repeated & text, self._size * prose)
+        most = size > max(_STORY, float(self._size @ text) / 2)
+        return np.asarray(most | ((size > _MARKED_STORY) & self._in_landmark))
 
     def guess(self, model: Trees) -> Mask:
         features = self.features
@@ -169,22 +199,32 @@ class _Page:
             line.box.tag == "button" and bool(line.box.element.attr("aria-controls"))
             for line in self._lines
         ]
-        headings = np.flatnonzero((self._heading | toggles) & self.shown & ~self._margin).tolist()
+        # A lone link to a place in the page, above text, is a question or a term.
+        above_text = np.append(~(self._heading | self._links)[1:], False)
+        terms = self._jumps & ~self._contents & ~self.repeated & above_text
+        heads = (self._heading | toggles | terms) & self.shown & ~self._margin
+        headings = np.flatnonzero(heads).tolist()
         for number in reversed(headings):
             kept[number] |= number + 1 < len(kept) and kept[number + 1]
         start = int(np.argmax(kept & ~self._heading))
-        for number in reversed([number for number in headings if number < start]):
-            if self._is_title(number):
-                # The site's name stands above its menu.
-                between = self._links[number:start] & self.repeated[number:start]
-                kept[number] |= not (self.repeated[number] and between.any())
-                break
+        titles = [number for number in headings if number < start and self._is_title(number)]
+        exact = [number for number in titles if line_key(self._lines[number].text) == self._title]
+        for number in titles[-1:] + exact[-1:]:
+            # The site's name stands above its menu.
+            between = self._links[number:start] & self.repeated[number:start]
+            kept[number] |= not (self.repeated[number] and between.any())
         return kept
 
     def _by_block(self, values: Numbers | Mask) -> Numbers:
         """The mean over each line's block."""
         means = np.bincount(self._block, values * self._size) / self._block_size
         return np.asarray(means[self._block])
+
+
+def _by_run(mask: Mask, values: Numbers | Mask) -> Numbers:
+    """For each line in the mask, the sum over the unbroken run of such lines that it is in."""
+    runs = np.cumsum(~mask)
+    return np.asarray(np.bincount(runs, values * mask)[runs] * mask)
 
 
 def _between(kept: Mask) -> Mask:
