@@ -1,7 +1,6 @@
 """Splitting a block that is too long, where that does least harm."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import regex
 
@@ -26,16 +25,23 @@ _BLOCK = regex.compile(
         | .*+)""",
     regex.MULTILINE | regex.VERBOSE,
 )
-_INLINE = regex.compile(
-    r"""\\. | &\#?\w{1,8};
-    | (?<ticks>`++)(?<code>(?:[^`\n]++|`++)+?)\g<ticks>(?!`)
-    | !?\[(?<inner>(?:\\.|[^][\\\n]|\[[^][\n]*+\])*+)\]\((?:\\.|[^()\\\n]|\([^()\n]*+\))*+\)
-    | (?<stars>\*{1,3}+)(?!\s)(?<inner>(?:\\.|[^*\\\n])++)\g<stars>""",
-    regex.VERBOSE,
-)
+# Tightest first. Each sees a mask of what those before it found, so a `*` in code ends nothing.
+_INLINE = [
+    regex.compile(pattern, regex.VERBOSE)
+    for pattern in (
+        r"""\\. | &\#?\w{1,8};
+        | (?<ticks>`++)(?<code>(?:[^`\n]++|`++)+?)\g<ticks>(?!`) | `++
+        | \]\K\((?:<(?:\\.|[^<>\\\n])*+>|(?:\\.|[^()\\\n]|\([^()\n]*+\))*+)\)""",
+        # Repeated, since a link may hold an image, and emphasis more emphasis.
+        *2 * [r"!?\[(?<inner>[^][]*+)\]x\0++"],
+        *3 * [r"(?<marks>\*{1,3}+|_{1,3}+|~~)(?!\s)(?<inner>(?:[^*_~]|~(?!~))++)(?<!\s)\g<marks>"],
+    )
+]
+# With the marks between them gone, these would read as one piece of markup.
+_JOINING = ("``", "![")
 _MARKUP = regex.compile(r"[][\\`*_<>&~|]")
 # Harmless inside a line, but at its start this begins a heading, a list, a quotation or a fence.
-_LINE_MARKUP = regex.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[-+#>=]|~~~))")
+_LINE_MARKUP = regex.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[-+#>=]|\*\s|~~~))")
 
 
 def split_text(text: str, size: int) -> Iterator[str]:
@@ -104,20 +110,43 @@ def _split_table(header: str, rows: list[str], size: int) -> Iterator[str]:
 
 def _split_line(line: str, size: int) -> Iterator[str]:
     room = max(1, size - 1)  # one is kept for a backslash
-    line = _INLINE.sub(partial(_fitting, room), line)
-    masked = _INLINE.sub(lambda found: "x".ljust(len(found[0]), _JOINED), line)
+    masked = line
+    for pattern in _INLINE:
+        line, masked = _mask(pattern, line, masked, room)
     for start, end in _spans(masked, room):
         if piece := line[start:end].strip():
             yield _LINE_MARKUP.sub(r"\g<0>\\", piece) if start and size > 1 else piece
 
 
-def _fitting(size: int, found: regex.Match[str]) -> str:
+def _mask(pattern: regex.Pattern[str], line: str, masked: str, room: int) -> tuple[str, str]:
     """A link, emphasis or code span that no piece could hold gives way to its words."""
-    if len(found[0]) <= size:
-        return found[0]
-    if found["inner"] is not None:
-        return _INLINE.sub(partial(_fitting, size), found["inner"])
-    return _escape(found["code"]) if found["code"] else found[0]
+    parts, done = [], 0
+    for found in pattern.finditer(masked):
+        start, end = found.span()
+        parts.append((line[done:start], masked[done:start]))
+        groups, done = found.groupdict(), end
+        if end - start > room and groups.get("code"):
+            words = _escape(found["code"])
+            parts.append(_as_prose(*_mask(pattern, words, words, room)))
+        elif end - start > room and "inner" in groups:
+            inner = slice(*found.span("inner"))
+            parts.append(_as_prose(line[inner], masked[inner]))
+        else:
+            parts.append((line[start:end], "x".ljust(end - start, _JOINED)))
+    texts, masks = [""], [""]
+    for text, mask in filter(all, [*parts, (line[done:], masked[done:])]):
+        gap = " " if texts[-1][-1:] + text[0] in _JOINING else ""
+        texts.append(gap + text)
+        masks.append(gap + mask)
+    return "".join(texts), "".join(masks)
+
+
+def _as_prose(words: str, mask: str) -> tuple[str, str]:
+    """Words that have lost their marks may now begin the line."""
+    if not (found := _LINE_MARKUP.match(words.lstrip())):
+        return words, mask
+    at = len(words) - len(words.lstrip()) + found.end()
+    return f"{words[:at]}\\{words[at:]}", f"{mask[:at]}x{_JOINED}{mask[at + 1 :]}"
 
 
 def _spans(text: str, size: int) -> Iterator[tuple[int, int]]:

@@ -5,6 +5,7 @@ import pytest
 import turbohtml
 from markdown_it import MarkdownIt
 
+from nutchpy.content.markdown import html_as_markdown
 from nutchpy.content.passages import passages
 from nutchpy.model.maincontent import Block, MainContent, Section
 
@@ -132,3 +133,30 @@ def test_passages_are_bounded_lose_nothing_and_make_no_markup(seed: int) -> None
             assert not shown.select("script, h1, ol, a:not([href^=http])")
             remaining = iter(shown.text)
             assert all(character in remaining for character in "".join(block.text.split()))
+
+
+def random_inline(rng: random.Random, tags: tuple[str, ...] = ("b", "i", "a", "code")) -> str:
+    words = ["<img src=x>", "2 * 3", "`", "]", "[y](z)", "\\", "**", "#", "!", "tea in a pot."]
+    parts = []
+    for _ in range(rng.randint(1, 4)):
+        if tags and rng.random() < 0.5:
+            tag = rng.choice(tags)
+            inner = random_inline(rng, () if tag == "code" else tuple(t for t in tags if t != tag))
+            parts.append(f"<{tag} href='http://a.example/?`'>{inner}</{tag}>")
+        else:
+            parts.append(escape(rng.choice(words)))
+    return rng.choice(["", " ", " "]).join(parts)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_code_inside_emphasis_and_links_stays_text_when_split(seed: int) -> None:
+    rng = random.Random(seed)
+    for _ in range(100):
+        markdown = html_as_markdown(f"<p>{random_inline(rng)}")
+        whole = turbohtml.parse(RENDERER.render(markdown))
+        pieces = cut(Block("x", markdown), rng.choice([20, 40, 80]))
+        shown = turbohtml.parse("".join(map(RENDERER.render, pieces)))
+
+        assert not shown.select("img, h1, a:not([href^=http])"), markdown
+        remaining = iter(shown.text)
+        assert all(character in remaining for character in "".join(whole.text.split())), markdown
