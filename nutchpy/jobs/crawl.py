@@ -66,13 +66,15 @@ def crawl(
     observer: Observer = lambda step, counts: None,
 ) -> Outcome:
     """Each of `seeds` is a file, a folder or a URL. There may be none if the crawl exists."""
-    folder = Path(folder)
+    folder, plan = Path(folder), plan or Plan()
     ctx.plugins.require(lambda plugins: plugins.chosen("schedules", SCHEDULE_CLASS))
     ctx.plugins.require(LinkRules.of(ctx.settings, None))
+    if plan.index:
+        from nutchpy.jobs.shared.maincontent import ContentReader
+
+        ctx.plugins.require(ContentReader)  # a wrong selector should not wait for the last step
     with closing(new_fetcher(ctx)) as fetcher, crawl_lock(folder, create=True):
-        return _Crawl(ctx, CrawlFolder(folder), plan or Plan(), fetcher, observer).run(
-            as_strings(seeds)
-        )
+        return _Crawl(ctx, CrawlFolder(folder), plan, fetcher, observer).run(as_strings(seeds))
 
 
 @dataclass

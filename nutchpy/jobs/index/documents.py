@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
+from nutchpy.content.altered import cut_to, judged_like
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.maincontent import ContentReader
 from nutchpy.jobs.shared.templates import Templates
@@ -14,6 +15,7 @@ from nutchpy.model.content import Parse
 from nutchpy.model.document import Document, IndexSource
 from nutchpy.model.maincontent import MainContent
 from nutchpy.plugins.indexfilters.chain import DocumentMaker
+from nutchpy.plugins.parsers import media
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage import schemas
 from nutchpy.storage.linkdb import LinkDb
@@ -83,10 +85,15 @@ class PageTask:
 
     def _main_content(self, page: Page, document: Document, templates: Templates) -> MainContent:
         content = "\n".join(document.fields.get("content", ()))
-        if content != page.text:
-            # A limit or an index filter has had its say, and the markup knows nothing of that.
-            page = replace(page, text=content, content=None, page_starts=())
-        return self.plugins.shared(ContentReader).read(page, templates)
+        reader = self.plugins.shared(ContentReader)
+        if content == page.text:
+            return reader.read(page, templates)
+        if page.text.startswith(content):
+            return cut_to(reader.read(page, templates), content, page.text)
+        plain = reader.read(replace(page, text=content, content=None, page_starts=()), templates)
+        if page.data.content_type not in (media.HTML, media.XHTML):
+            return plain
+        return judged_like(plain, reader.read(page, templates), page.text, page.data.title)
 
 
 def index_source(page: Page, inlinks: list[tuple[str, str]], with_outlinks: bool) -> IndexSource:

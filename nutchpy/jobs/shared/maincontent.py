@@ -6,6 +6,7 @@ from nutchpy.content.plaintext import from_text
 from nutchpy.jobs.shared.templates import Templates
 from nutchpy.model.maincontent import MainContent
 from nutchpy.plugins.parsers import media
+from nutchpy.plugins.parsers.directives import Directives
 from nutchpy.plugins.parsers.html.maincontent import HtmlExtractor
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage.pages import Page
@@ -14,6 +15,7 @@ from nutchpy.storage.pages import Page
 class ContentReader:
     def __init__(self, plugins: Plugins) -> None:
         self._html = HtmlExtractor(plugins.settings)
+        self._directives = Directives(plugins.settings)
 
     def rules_for(self, host: str) -> str:
         return self._html.rules_for(host)
@@ -26,4 +28,8 @@ class ContentReader:
         if page.content and is_html:
             content = replace(page.content, content_type=media_type)
             return self._html.extract(content, template, markdown)
-        return from_text(page.text, page.data.title, page.page_starts, template, markdown)
+        main = from_text(page.text, page.data.title, page.page_starts, template, markdown)
+        if not self._directives.allow_snippets(page.data.metadata, page.data.headers):
+            for section in main.sections:
+                section.blocks = [replace(block, quotable=False) for block in section.blocks]
+        return main
