@@ -18,6 +18,7 @@ class PreviousText:
     changed_time: int  # when the text was replaced, as in the page's crawldb row
     text: str
     is_own: bool = False  # whether menus and the template are left out; not so in format 1
+    whole_text: str = ""  # with them, if `is_own`
 
 
 def previous_file(folder: CrawlFolder) -> Path:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nutchpy.jobs.maintenance.prune import prune
-from nutchpy.jobs.reports.diffs import MAX_DIFF_LINES, text_diff
+from nutchpy.jobs.reports.diffs import MAX_DIFF_LINES, page_diff, text_diff
 from tests.support.reports import NOINDEX, changes_in
 from tests.support.web import Reply, links, page, redirect
 
@@ -166,6 +166,39 @@ def test_a_diff_leaves_out_menus_and_the_template(cycle, run, serve):
     assert diffs() == ["-Soup number 0 costs 4 ", "+Soup number 0 costs 5 "]
     assert prune(cycle.ctx, cycle.folder.path).deleted
     assert diffs() == ["-Soup number 0 costs 4 ", "+Soup number 0 costs 5 "]
+
+
+def test_a_line_that_joins_the_template_is_not_removed(cycle, run, serve):
+    def diff():
+        (found,) = changes_in(cycle.ctx, cycle.folder.path)["diffs"]
+        return [line for line in found.lines if line[0] in "+-"]
+
+    post = "<p>Our sanctuary opened on Friday with twelve animals."
+    site = serve({"/": page("News", f"<main><p>By Ann.{post}</main>")})
+    run(site.url(), index=False)
+    site.routes |= {f"/{n}": page(n, f"<main><p>Archive {n}.{post}</main>") for n in range(6)}
+    site.routes["/"] = page("News", f"<main><p>By Bob.{post}</main>")
+    run(*map(site.url, site.routes), refetch=True, index=False)
+    assert diff() == ["-By Ann.", "+By Bob."]
+    prune(cycle.ctx, cycle.folder.path)
+    assert diff() == ["-By Ann.", "+By Bob."]
+
+
+@pytest.mark.parametrize(
+    ("old", "old_whole", "new", "new_whole", "expected"),
+    [
+        ("a,b", "a,b", "a", "a,b", ""),
+        ("a", "a,b", "a,b", "a,b", ""),
+        ("a,k | v", "a,k,v", "a", "a,k,v", ""),
+        ("k | 15", "k,15", "k | 1", "k,1", "-k | 15,+k | 1"),
+        ("title,x,y,old", "title,x,y,old", "x,y,new,title", "title,x,y,new", " y,-old,+new"),
+        ("a,4,b,4,c,5", "a,4,b,4,c,5", "a,5,b,4,c,5", "a,5,b,4,c,5", " a,-4,+5, b"),
+        ("1,a,b,c,2", "", "3,a,b,c,4", "", "-1,+3, a,..., c,-2,+4"),
+    ],
+)
+def test_a_diff_shows_only_what_the_page_lost_or_gained(old, old_whole, new, new_whole, expected):
+    texts = (text.replace(",", "\n") for text in (old, old_whole, new, new_whole))
+    assert ",".join(page_diff(*texts)) == expected
 
 
 LINES = st.lists(st.sampled_from(["a", "b", "-- c", "@@ d"]), max_size=8)
