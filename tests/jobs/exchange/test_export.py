@@ -162,3 +162,13 @@ def test_a_chunk_keeps_its_id_when_another_section_changes(cycle, serve, tmp_pat
     assert before[0]["id"] == after[1]["id"] and before[0]["hash"] != after[1]["hash"]
     assert len({row["id"] for row in after}) == len(after)
     assert max(len(row["text"]) for row in after) <= 60
+
+
+def test_no_chunk_only_repeats_what_another_carries(cycle, serve, tmp_path):
+    body = "<main><h1>Tea</h1><h1>Green</h1><p>Cool it.</p><h1>Call 555</h1></main>"
+    site = serve({"/": page("Tea", body), "/bare": page("Bare", "<h1>Bare</h1>")})
+    cycle.inject(*map(site.url, site.routes))
+    cycle.round()
+    export(cycle.ctx, cycle.folder.path, tmp_path / "out", "parquet", chunk_size=60)
+    texts = pq.read_table(tmp_path / "out")["text"].to_pylist()
+    assert sorted(texts) == ["# Bare", "# Call 555", "Cool it."]

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from nutchpy.content.markdown import text_as_markdown
 from nutchpy.content.passages import passages_by_section
 from nutchpy.jobs.shared.maincontent import ContentReader
 from nutchpy.jobs.shared.templates import Templates
-from nutchpy.model.maincontent import MainContent, with_anchor
+from nutchpy.model.maincontent import MainContent, Passage, with_anchor
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage.pages import Page, PageBatch
 
@@ -72,15 +73,31 @@ def _titled_markdown(main: MainContent, title: str) -> str:
     return f"{text_as_markdown(title, 'h1')}\n\n{main.markdown}".rstrip()
 
 
+def _markdown(passage: Passage) -> str:
+    return "\n\n".join(block.markdown for block in passage.blocks if block.markdown)
+
+
+def _repeats(passages: list[Passage], title: str) -> list[Passage]:
+    """Those that say only the title or a heading, which a row with more to say carries too."""
+
+    def is_label(passage: Passage) -> bool:
+        return passage.text in (title, *passage.headings) and "](" not in _markdown(passage)
+
+    carried = {name for p in passages if not is_label(p) for name in (title, *p.headings)}
+    return [p for p in passages if is_label(p) and carried >= {p.text, *p.headings}]
+
+
 def _chunk_rows(page: Page, main: MainContent, size: int) -> Iterator[Row]:
     """An id counts only within its section, so that edits elsewhere on the page leave it alone."""
     url, title = page.datum.url, page.data.title
     namesakes: Counter[tuple[str, ...]] = Counter()
-    for section, passages in zip(main.sections, passages_by_section(main, size), strict=True):
+    by_section = list(passages_by_section(main, size))
+    repeats = _repeats(list(chain.from_iterable(by_section)), title)
+    for section, passages in zip(main.sections, by_section, strict=True):
         headings = tuple(section.headings)
         namesakes[headings] += 1
         for number, passage in enumerate(passages):
-            if text := "\n\n".join(block.markdown for block in passage.blocks if block.markdown):
+            if (text := _markdown(passage)) and passage not in repeats:
                 yield {
                     "id": digest(url, headings, namesakes[headings], number),
                     "page_url": url,
