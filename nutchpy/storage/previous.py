@@ -1,7 +1,7 @@
 """The texts that pages had before their latest change, which outlast their pruned segments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nutchpy.storage.files import replacing
@@ -17,8 +17,7 @@ class PreviousText:
     url: str
     changed_time: int  # when the text was replaced, as in the page's crawldb row
     text: str
-    is_own: bool = False  # whether menus and the template are left out; not so in format 1
-    whole_text: str = ""  # with them, if `is_own`
+    left_out: list[str] = field(default_factory=list)  # its lines that were menus or template
 
 
 def previous_file(folder: CrawlFolder) -> Path:

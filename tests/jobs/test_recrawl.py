@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nutchpy.jobs.maintenance.prune import prune
-from nutchpy.jobs.reports.diffs import MAX_DIFF_LINES, page_diff, text_diff
+from nutchpy.jobs.reports.diffs import MAX_DIFF_LINES, text_diff
 from tests.support.reports import NOINDEX, changes_in
 from tests.support.web import Reply, links, page, redirect
 
@@ -184,21 +184,14 @@ def test_a_line_that_joins_the_template_is_not_removed(cycle, run, serve):
     assert diff() == ["-By Ann.", "+By Bob."]
 
 
-@pytest.mark.parametrize(
-    ("old", "old_whole", "new", "new_whole", "expected"),
-    [
-        ("a,b", "a,b", "a", "a,b", ""),
-        ("a", "a,b", "a,b", "a,b", ""),
-        ("a,k | v", "a,k,v", "a", "a,k,v", ""),
-        ("k | 15", "k,15", "k | 1", "k,1", "-k | 15,+k | 1"),
-        ("title,x,y,old", "title,x,y,old", "x,y,new,title", "title,x,y,new", " y,-old,+new"),
-        ("a,4,b,4,c,5", "a,4,b,4,c,5", "a,5,b,4,c,5", "a,5,b,4,c,5", " a,-4,+5, b"),
-        ("1,a,b,c,2", "", "3,a,b,c,4", "", "-1,+3, a,..., c,-2,+4"),
-    ],
-)
-def test_a_diff_shows_only_what_the_page_lost_or_gained(old, old_whole, new, new_whole, expected):
-    texts = (text.replace(",", "\n") for text in (old, old_whole, new, new_whole))
-    assert ",".join(page_diff(*texts)) == expected
+def test_a_diff_shows_values_that_changed_places(cycle, run, serve):
+    prices = "<table><tr><td>Tea<td>{}<tr><td>Soup<td>{}</table>"
+    site = serve({"/": page("Prices", prices.format(4, 5))})
+    run(site.url(), index=False)
+    site.routes["/"] = page("Prices", prices.format(5, 4))
+    run(refetch=True, index=False)
+    (found,) = changes_in(cycle.ctx, cycle.folder.path)["diffs"]
+    assert {line[0] for line in found.lines} >= {"+", "-"}
 
 
 LINES = st.lists(st.sampled_from(["a", "b", "-- c", "@@ d"]), max_size=8)

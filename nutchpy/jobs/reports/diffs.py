@@ -2,14 +2,12 @@
 
 import difflib
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, groupby, islice, starmap, takewhile
+from itertools import chain, islice, starmap, takewhile
 from typing import TypeVar
 
-from nutchpy.content.template import line_key
 from nutchpy.engine.batches import map_batches
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.maincontent import ContentReader
@@ -47,21 +45,22 @@ class _Texts:
 
     def previous(self, batch: PageBatch) -> list[PreviousText]:
         return [
-            PreviousText(p.datum.url, p.datum.changed_time or 0, self._own(p), True, p.text)
+            PreviousText(p.datum.url, p.datum.changed_time or 0, p.text, self._left_out(p))
             for p in batch.read(with_content=True, with_links=False)
         ]
 
     def diffs(self, batch: PageBatch) -> list[Diff]:
         found = []
         for page in batch.read(with_content=True, with_links=False):
-            old, new = page.extra["text"], self._own(page) if page.extra["is_own"] else page.text
-            lines = page_diff(old, page.extra["whole_text"] or "", new, page.text)
-            found.append(Diff(page.datum.url, lines))
+            # Both texts lose the same lines, so a shift in the template never looks like an edit.
+            ignored = {*page.extra["left_out"], *self._left_out(page)}
+            found.append(Diff(page.datum.url, text_diff(page.extra["text"], page.text, ignored)))
         return found
 
-    def _own(self, page: Page) -> str:
+    def _left_out(self, page: Page) -> list[str]:
         main = self.plugins.shared(ContentReader).read(page, self.templates)
-        return "\n".join([page.data.title, main.text, *main.aside])
+        own = "\n".join([page.data.title, main.text, *main.aside])
+        return sorted({x for part in main.left_out for x in _lines(part.text)} - set(_lines(own)))
 
 
 @dataclass(frozen=True)
@@ -85,9 +84,7 @@ class ChangedPages:
     def diffs(self) -> Iterator[Diff]:
         """One for each page, by URL."""
         sql, old = self.view.sql, self.previous_texts()
-        wanted = subquery(
-            f"SELECT c.*, text, is_own, whole_text FROM {self.rows} c JOIN {old} USING (url)"
-        )
+        wanted = subquery(f"SELECT c.*, text, left_out FROM {self.rows} c JOIN {old} USING (url)")
         diffs = self._read(wanted, self.view.crawldb.scan(), _Texts.diffs, Diff)
         joined = f"SELECT url, lines FROM {self.rows} LEFT JOIN {diffs} USING (url)"
         return starmap(Diff, sql.rows(f"{joined} ORDER BY url", _BATCH_ROWS))
@@ -109,46 +106,13 @@ class ChangedPages:
         return staging.finish()
 
 
-def page_diff(old: str, old_whole: str, new: str, new_whole: str) -> list[str]:
-    """The diff of two own texts, without the lines that the whole page neither lost nor gained.
-
-    What counts as a page's own can shift with the template or the guess, though nobody edited it.
-    """
-    before, after = _counts(old) | _counts(old_whole), _counts(new) | _counts(new_whole)
-    unreported = {"-": before - after, "+": after - before}
-    # A table's row is one line of the own text, but a line for each cell of the whole.
-    rows = {"-": new_whole.replace("\n", " | "), "+": old_whole.replace("\n", " | ")}
-    lines = []
-    for line in text_diff(old, new):
-        sign, key = line[0], line_key(line[1:])
-        if sign in unreported:
-            is_kept_row = " | " in line and f" | {line[1:]} | " in f" | {rows[sign]} | "
-            if is_kept_row or not unreported[sign][key]:
-                continue
-            unreported[sign][key] -= 1
-        lines.append(line)
-    return _without_idle_context(lines)
-
-
-def _counts(text: str) -> Counter[str]:
-    return Counter(map(line_key, _lines(text)))
-
-
-def _without_idle_context(lines: list[str]) -> list[str]:
-    reach = range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)
-    near = {n + step for n, line in enumerate(lines) if line[0] in "+-" for step in reach}
-    places = groupby(enumerate(lines), key=lambda item: item[0] in near and item[1] != "...")
-    shown = (["...", *(line for _, line in place)] for is_near, place in places if is_near)
-    return list(chain.from_iterable(shown))[1:]
-
-
 def _lines(text: str) -> list[str]:
     return list(filter(None, _LINE_END.split(text)))
 
 
-def text_diff(old: str, new: str) -> list[str]:
+def text_diff(old: str, new: str, ignored: Container[str] = ()) -> list[str]:
     """Lines that begin with `-`, `+` or a space, a sentence each; `...` stands between places."""
-    before, after = _lines(old), _lines(new)
+    before, after = ([x for x in _lines(text) if x not in ignored] for text in (old, new))
     head = max(0, _common(iter(before), iter(after)) - _CONTEXT_LINES)
     before, after = before[head:], after[head:]
     if tail := max(0, _common(reversed(before), reversed(after)) - _CONTEXT_LINES):
