@@ -339,6 +339,15 @@ def test_a_wrong_selector_is_named(name):
         HtmlExtractor(Settings.of({name: "p["}))
 
 
+@pytest.mark.parametrize(
+    "data",
+    ["{", "null", '[[{"@type": ["A"], "text": {"name": 1}}]]', '{"text": "&#' + "9" * 5000 + '"}'],
+    ids=["broken", "null", "nested", "huge-reference"],
+)
+def test_odd_linked_data_does_no_harm(data):
+    assert extract(f"<script type=application/ld+json>{data}</script><p>{PROSE}").text == PROSE
+
+
 def test_the_guess_can_be_turned_off():
     main = extract(f"<nav>{MENU}</nav><p>Tea<footer>Legal", {"parser.content.guess": "false"})
     assert main.text == "Home Shop\nTea\nLegal"

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
+from turbohtml import unescape
 
 from nutchpy.plugins.parsers.html.head import Head
 from nutchpy.plugins.parsers.html.hints import HINTS, hints_of
@@ -19,6 +20,9 @@ _BITS = np.array([JUMP, STRONG, CODE, SMALL, HEADING])[:, None]
 _HINT_BITS = np.array(list(HINTS.values()))[:, None]
 STOPS = tuple(".!?。！？؟।")
 _PAGE_HINTS = ("message", "comment", "product", "card", "post")
+_PAGE_TYPES = ("Product", "Article", "Posting", "FAQ", "Forum", "Collection", "ItemList", "Service")
+# Every line is looked for in the page's description of itself, so only this much of it is read.
+_MOST_DESCRIBED = 20_000
 # The weight that a hint has on a box with 70% of the page's text.
 _MOST_OF_PAGE = 30
 _COMMAS = ",;，、،"
@@ -40,7 +44,7 @@ class Features:
 
     def __init__(self, outline: Outline, head: Head) -> None:
         lines, boxes = outline.lines, outline.boxes
-        self._head = head
+        self._head, self._boxes = head, boxes
         self._bits = np.array([line.bits for line in lines])
         self._texts = [line.text for line in lines]
         self._characters = np.array(list(map(len, self._texts)))
@@ -123,6 +127,9 @@ class Features:
                 self._tags[self._neighbours[1:3]],
                 self._depth[self._neighbours[1:3]] - self._depth,
                 np.repeat(np.array(page, float)[:, None], count, axis=1),
+                *self._described(),
+                *self._lookalikes(),
+                *self._under_heading(),
             ]
         )
 
@@ -146,6 +153,50 @@ class Features:
     def hint(self, name: str) -> Numbers:
         found: Numbers = self.hints[HINTS[name].bit_length() - 1]
         return found
+
+    def _described(self) -> list[Numbers]:
+        """Whether a line, and those around it, say what the page's metadata does."""
+        strings, size = self._head.linked_strings(), self.size
+        parts = [*self._head.values("description", "og:description")]
+        parts += [s for key in ("description", "articleBody", "text") for s in strings.get(key, ())]
+        about = " ".join(unescape(" ".join(parts)[:_MOST_DESCRIBED]).split())
+        names = {*strings.get("name", ()), *strings.get("headline", ())}
+        types = " ".join(strings.get("@type", ()))
+        found = np.array([len(text) > 20 and text[:40] in about for text in self._texts], float)
+        described, before = found * size, np.cumsum(size)
+        sums = self._sums(np.array([described, size]))
+        page = [*(name in types for name in _PAGE_TYPES), len(about), described.sum() / before[-1]]
+        return [
+            found,
+            np.array([text in names for text in self._texts], float),
+            sums[0] / (sums[1] + 1),
+            sums[0, : len(_SURROUNDINGS)] / (described.sum() + 1),
+            (before - before[np.argmax(described)]) / before[-1] * found.any(),
+            np.repeat(np.array(page, float)[:, None], len(size), axis=1),
+        ]
+
+    def _lookalikes(self) -> list[Numbers]:
+        """Of boxes with the same tag and classes, as a listing's entries or a forum's posts are."""
+        numbers: dict[tuple[str, str | None], int] = {}
+        keys = ((box.tag, box.element.attr("class")) for box in self._boxes)
+        look = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        pairs = (look * len(numbers) + look[self._parent])[self._own]
+        count, size, linked = self._by_group(np.unique(pairs, return_inverse=True)[1])
+        around = np.bincount(look)[look[self._around[:3]]].astype(float)
+        return [around, count, size / count, size / self.size.sum(), linked]
+
+    def _under_heading(self) -> list[Numbers]:
+        """Of the last heading, and of the lines from it to the next."""
+        at = np.arange(len(self.size))
+        last = np.maximum.accumulate(at * self.has(HEADING))
+        heading = np.array([at - last, self._tags[last], self.size[last], self.linked[last]])
+        return [heading, *self._by_group(last)[1:]]
+
+    def _by_group(self, groups: Indexes) -> tuple[Numbers, Numbers, Numbers]:
+        """For each line, its group's number of lines, size, and share of links."""
+        weights = np.ones_like(self.size), self.size, self.size * self.linked
+        count, size, linked = (np.bincount(groups, w)[groups].astype(float) for w in weights)
+        return count, size, linked / size
 
     def _count_kinds(self) -> Indexes:
         codes = np.frombuffer("".join(self._texts).encode("utf-32-le", "replace"), np.uint32)

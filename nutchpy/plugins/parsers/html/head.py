@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,6 +40,7 @@ class Head:
     named: dict[str, list[str]] = field(default_factory=dict)  # <meta name>
     pragmas: dict[str, list[str]] = field(default_factory=dict)  # <meta http-equiv>
     properties: dict[str, list[str]] = field(default_factory=dict)  # Open Graph and schema.org
+    linked_data: list[Any] = field(default_factory=list)  # each JSON-LD block
 
     @classmethod
     def read(cls, document: Document) -> "Head":
@@ -65,6 +67,21 @@ class Head:
                 if name in tags:
                     yield from tags[name]
 
+    def linked_strings(self) -> dict[str, list[str]]:
+        """The strings under each JSON-LD key, at any depth."""
+        found: dict[str, list[str]] = {}
+        unread = list(self.linked_data)
+        while unread:
+            item = unread.pop()
+            if isinstance(item, list):
+                unread += item
+            for key, value in item.items() if isinstance(item, dict) else ():
+                if isinstance(value, str):
+                    found.setdefault(key, []).append(value)
+                else:
+                    unread.append(value)
+        return found
+
     def _take(self, element: Element) -> None:
         match element.tag:
             case "link" if self.canonical is None:
@@ -73,8 +90,11 @@ class Head:
             case "meta":
                 self._take_meta(element)
             case "script" if element.attr("type") == "application/ld+json":
-                for name, value in _linked_data(element.text):
-                    self.properties.setdefault(name, []).append(value)
+                # It is often not valid JSON.
+                with suppress(ValueError, RecursionError):
+                    self.linked_data.append(json.loads(element.text, strict=False))
+                    for name, value in _authors_and_dates(self.linked_data[-1]):
+                        self.properties.setdefault(name, []).append(value)
             case "title" if not self.title:
                 self.title = one_line(element.text).replace("\xad", "")
             case "base" if self.base is None:
@@ -125,12 +145,7 @@ def _settle(templates: list[Element]) -> None:
             template.extract()
 
 
-def _linked_data(source: str) -> Iterator[tuple[str, str]]:
-    """The author and dates in a JSON-LD block, which is often not valid JSON."""
-    try:
-        data = json.loads(source, strict=False)
-    except (ValueError, RecursionError):
-        return
+def _authors_and_dates(data: Any) -> Iterator[tuple[str, str]]:
     for item in _listed(data.get("@graph", data) if isinstance(data, dict) else data):
         for key in ("author", "datePublished", "dateModified") if isinstance(item, dict) else ():
             for value in _listed(item.get(key)):
