@@ -164,7 +164,7 @@ def test_status_and_why(front, world):
     page = front.page("/status")
     assert texts(page, "//dl[@class='figures']//dd") == ["33", "32", "0", "1"]
     widths = page.xpath("//section[h2='URLs by status']//rect/@width")
-    assert widths == ["100.0%", "3.23%"]
+    assert widths == ["100.0%", f"{1 / 32:.2%}"]
     assert texts(page, "//section[h2='Errors']//small") == ["HTTP 404"]
     why = front.page(page.xpath("//section[h2='Errors']//a/@href")[0])
     assert texts(why, "//dd")[:2] == [world.big.url("/lost"), "db_gone"]
