@@ -18,6 +18,8 @@ HYPHENATED = regex.compile(r"(?<![\w-])[\p{Lu}\p{Ll}]+[-‐‑][\p{Lu}\p{Ll}\d]+
 _joint = regex.compile(
     r"(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\d+$)"
 )
+# What each of those needs: a sign before a letter, a digit, or a capital that is not the first.
+_may_have_forms = regex.compile(r"[-‐‑_$@\d]|\p{Lu}(?<=[\p{Lu}\p{Ll}]{2})")
 # A word with more parts is an encoded value, not a name.
 _MAX_PARTS = 7
 _MAX_REMEMBERED = 200_000
@@ -33,7 +35,7 @@ class Forms(dict[str, bytes]):
         return b" ".join(filter(None, map(self.__getitem__, text.split())))
 
     def __missing__(self, piece: str) -> bytes:
-        if piece.isalpha() and piece[1:].islower():
+        if not _may_have_forms.search(piece):
             terms = b""
         else:
             found = [run for word in _word.findall(piece) for run in _runs(word)]
