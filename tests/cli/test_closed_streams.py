@@ -30,6 +30,7 @@ def run(nutchpy, line, broken="", closed=""):
     return process.returncode, said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["broken", "closed"])
 @pytest.mark.parametrize(
     "line",
@@ -45,6 +46,7 @@ def test_lost_results(nutchpy, line, how):
     assert run(nutchpy, line, **{how: "stdout"})[0] == 141
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["broken", "closed"])
 def test_lost_progress_lines_do_not_stop_the_work(nutchpy, how):
     status, said = run(nutchpy, GENERATE, **{how: "stderr"})
@@ -53,6 +55,7 @@ def test_lost_progress_lines_do_not_stop_the_work(nutchpy, how):
     assert run(nutchpy, NOTHING_DUE, **{how: "stderr"})[0] == 141
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["broken", "closed"])
 @pytest.mark.parametrize("line", ["", "genrate", "generate nowhere segments"])
 def test_a_failure_that_cannot_be_told_is_still_a_failure(nutchpy, line, how):

@@ -66,6 +66,7 @@ def test_the_command_list_imports_no_command():
     assert not modules & {"nutchpy.cli.command", "nutchpy.jobs", "duckdb", "pyarrow", "rich"}
 
 
+@pytest.mark.slow
 def test_bash_completes_commands_flags_choices_and_paths(nutchpy):
     script = """
         eval "$(nutchpy completion bash)"

@@ -60,6 +60,7 @@ def test_a_nutch_user_s_shell_loop_runs_without_noise(nutchpy, chain):
     }
 
 
+@pytest.mark.slow
 def test_crawl_continues_where_it_left_off_even_in_another_place(nutchpy, chain):
     lines = nutchpy.crawl("-depth", 2, "-topN", 10).stdout.splitlines()
     assert lines[:2] == ["crawl started in: crawl", "rootUrlDir = urls"]
@@ -103,6 +104,7 @@ def test_sitemaps_add_pages_that_nothing_links_to(nutchpy, chain):
     assert nutchpy.hits("hermit") == [chain.url("/alone")]
 
 
+@pytest.mark.slow
 def test_cron_gets_silence_a_report_and_a_log(nutchpy, chain):
     done = nutchpy.crawl("-quiet", "-report", "report.json", process=True)
     assert done.stdout + done.stderr == ""
@@ -121,6 +123,7 @@ def test_a_bad_setting_replaces_the_last_run_s_report(nutchpy, chain):
     assert report["exit_status"] == 255 and "http.timeout" in report["error"]
 
 
+@pytest.mark.slow
 def test_a_run_in_which_every_fetch_failed_exits_non_zero(nutchpy, chain):
     nutchpy.crawl()
     chain.routes = dict.fromkeys(chain.routes, Reply(500))

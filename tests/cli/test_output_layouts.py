@@ -27,6 +27,7 @@ def undated(text):
     return DATE.sub("DATE", text)
 
 
+@pytest.mark.slow
 def test_readdb_text_and_statistics(nutchpy, site):
     signature = hashlib.md5(site.routes["/"].body.encode()).hexdigest()
     out = nutchpy("readdb", "crawl/crawldb", "-url", site.url("/next"), "-url", "x").stdout

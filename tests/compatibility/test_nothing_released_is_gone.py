@@ -40,6 +40,7 @@ def test_python_names_and_parameters():
     assert gone_python_names() == []
 
 
+@pytest.mark.slow
 def test_routes_and_json_keys(nutchpy):
     assert gone(observed.routes_and_json_keys(nutchpy), "routes", "json", "report") == []
 

@@ -4,6 +4,8 @@ import inspect
 import re
 from pathlib import Path
 
+import pytest
+
 from nutchpy.app import open_context
 from nutchpy.config.options.urls import REGEX_FILE
 from nutchpy.config.settings import Settings
@@ -48,6 +50,7 @@ def test_settings_come_from_folders_and_files_named_by_strings(nutchpy):
         assert ctx.settings.rule_file(REGEX_FILE).text == LOOPBACK_ONLY
 
 
+@pytest.mark.slow
 def test_a_whole_cycle_with_strings(cycle, serve, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     site = serve({"/": page("Home", links("/tea")), "/tea": page("Oolong")})

@@ -32,6 +32,7 @@ def sample_site():
         server.shutdown()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [pytest.param("tutorial.md", marks=pytest.mark.slow), "plugins.md", "python-api.md"]
 )

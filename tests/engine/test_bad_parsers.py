@@ -1,6 +1,8 @@
 """A parser that hangs, crashes or eats memory fails one page. The plugin also shows that
 `plugin.folders` reaches the worker processes."""
 
+import pytest
+
 from tests.support.web import Reply, page
 
 PLUGIN = """
@@ -28,6 +30,7 @@ class Plugin:
 """
 
 
+@pytest.mark.slow
 def test_each_bad_page_fails_alone_and_says_why(nutchpy, serve):
     moody = {
         f"/{mood}": Reply(200, b"\x01\x02" + mood.encode(), {"Content-Type": "application/x-moody"})

@@ -1,6 +1,8 @@
 import threading
 from contextlib import closing
 
+import pytest
+
 from nutchpy.engine.worker import Worker
 
 ITEMS = """
@@ -11,6 +13,7 @@ for item in range(1, 200_000):
 """
 
 
+@pytest.mark.slow
 def test_a_parent_never_sees_a_half_written_limit():
     """It would kill the worker, and fail a page that did nothing wrong."""
     with closing(Worker()) as worker:

@@ -23,6 +23,7 @@ from tests.support.web import Reply, page, text
 LARGE = Reply(200, b"<title>Large</title>" + b"word " * 200_000, {"Content-Type": "text/html"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["protocol-curl", "protocol-http"])
 def test_a_full_tmpdir_stops_the_crawl_and_the_next_run_goes_on(nutchpy, serve, tmp_path, protocol):
     site = serve({"/small": page("Small"), "/large": LARGE})
@@ -84,6 +85,7 @@ for spare in [100, *range(12)]:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["protocol-curl", "protocol-http", "protocol-file"])
 def test_running_out_of_files_at_any_point_fails_no_url(pytestconfig, serve, protocol):
     site = serve({"/": LARGE, "/robots.txt": text("")}, "127.0.0.1")
@@ -148,6 +150,7 @@ def test_a_thread_that_cannot_start_is_named(fetcher, serve):
         threading.stack_size(usual)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["protocol-curl", "protocol-http"])
 def test_plain_http_needs_no_certificate_authorities(nutchpy, serve, protocol):
     site = serve({"/": page("Home")})

@@ -168,6 +168,7 @@ def test_failures_among_good_pages_do_not_add_up(fetcher, serve):
     assert len(site.requested()) == 40
 
 
+@pytest.mark.slow
 def test_at_the_time_limit_the_rest_is_skipped(fetcher, serve):
     site = serve()
     harness = fetcher({"fetcher.server.delay": 1000, "fetcher.timelimit.mins": 0.1})
@@ -178,6 +179,7 @@ def test_at_the_time_limit_the_rest_is_skipped(fetcher, serve):
     assert rest[0].record.reason_code == "time-limit"
 
 
+@pytest.mark.slow
 def test_the_list_is_read_only_as_there_is_room(fetcher, serve):
     site, stop = serve(), threading.Event()
     entries = (CrawlDatum(site.url(f"/{n}"), trusted=True, score=n) for n in range(10**9))

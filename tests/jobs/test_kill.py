@@ -45,6 +45,7 @@ def undisturbed(nutchpy, *args):
     return state
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("point", [5, 15])
 def test_crawl_killed_at_a_commit(nutchpy, site, point):
     expected = undisturbed(nutchpy, *CRAWL)

@@ -17,6 +17,7 @@ def duplicates(cycle, **options):
     return {url for url, status in cycle.statuses().items() if status == "db_duplicate"}
 
 
+@pytest.mark.slow
 def test_lost_links_leave_and_an_old_segment_cannot_bring_them_back(cycle, serve):
     targets = [f"http://127.0.5.{n}:1/" for n in range(1, 40)]
     site = serve({"/": page("", links(*targets)), "/other": page("", links(targets[0]))})

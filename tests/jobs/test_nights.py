@@ -40,6 +40,7 @@ def site(serve):
     return serve({path: page(path, body, headers={"ETag": '"1"'}) for path, body in pages.items()})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("step", "days"), [("dedup", 0), ("dedup", 7), ("updatedb", 7)])
 def test_a_stopped_refetch_is_finished_and_then_tonight_s_happens(
     cycle, run, found, site, step, days
@@ -55,6 +56,7 @@ def test_a_stopped_refetch_is_finished_and_then_tonight_s_happens(
     assert reported(cycle)[1] == [site.url("/a"), site.url("/b")]
 
 
+@pytest.mark.slow
 def test_a_refetch_that_stopped_among_its_rounds_goes_on_the_same_night(cycle, run, site):
     run(site.url())
     site.hits.clear()
@@ -63,6 +65,7 @@ def test_a_refetch_that_stopped_among_its_rounds_goes_on_the_same_night(cycle, r
     assert sorted(site.requested()) == sorted(site.routes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("days", "requested"), [(0, 1), (1, 4)])
 def test_a_plain_crawl_that_stopped_in_indexing_gets_new_rounds_on_a_later_night(
     cycle, run, found, site, days, requested
@@ -72,6 +75,7 @@ def test_a_plain_crawl_that_stopped_in_indexing_gets_new_rounds_on_a_later_night
     assert len(site.requested()) == len(found(f"site:{site.host}")) == requested
 
 
+@pytest.mark.slow
 def test_an_index_that_fails_every_night_stops_no_fetching(cycle, run, site):
     run(site.url(), index=False)
     cycle.folder.index.write_text("in the way")
@@ -105,6 +109,7 @@ def all_segments(cycle):
     return sorted(cycle.folder.segments.glob("2*"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("misdated", "refetch"), [(365, True), (1, False)], indirect=["misdated"])
 def test_edits_arrive_after_a_night_with_the_clock_ahead(
     cycle, run, found, misdated, caplog, refetch
@@ -127,6 +132,7 @@ def test_edits_arrive_after_a_night_with_the_clock_ahead(
     assert reported(cycle) == ([], [], [], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("applied", [True, False], ids=["after updatedb", "before updatedb"])
 def test_single_steps_replace_what_a_wrong_clock_indexed(cycle, found, misdated, applied):
     segment = cycle.round() if applied else cycle.fetched()
@@ -134,6 +140,7 @@ def test_single_steps_replace_what_a_wrong_clock_indexed(cycle, found, misdated,
     assert [found(word) for word in ("cashew", "acorn", "pecan")] == [["/a"], [], []]
 
 
+@pytest.mark.slow
 def test_merging_prefers_a_true_time_to_one_in_the_future(cycle, run, misdated, tmp_path):
     url = misdated.url("/a")
     wrong = shutil.copytree(cycle.folder.crawldb, tmp_path / "wrong")

@@ -14,6 +14,7 @@ from tests.support.web import Reply, links, page, redirect
 MARCH = "Tue, 05 Mar 2024 10:00:00 GMT"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [{"after_days": 31}, {"refetch": True}], ids=["due", "refetch"])
 def test_a_recrawl_asks_conditionally_and_touches_only_what_changed(cycle, run, found, serve, how):
     routes = {
@@ -84,6 +85,7 @@ def test_a_refetch_under_top_n_takes_each_page_once(run, serve):
     assert sorted(site.requested()) == sorted(site.routes)
 
 
+@pytest.mark.slow
 def test_a_duplicate_and_a_gone_page_come_back(cycle, run, found, serve):
     twin = page("Twin", "gemini", headers={"ETag": '"t"'})
     site = serve({"/a": twin, "/longer": twin})
@@ -98,6 +100,7 @@ def test_a_duplicate_and_a_gone_page_come_back(cycle, run, found, serve):
     assert changes_in(cycle.ctx, cycle.folder.path)["added"] == [site.url("/a")]
 
 
+@pytest.mark.slow
 def test_changes_as_a_user_sees_them(nutchpy, serve):
     def listed(*flags):
         return json.loads(nutchpy("changes", "-dir", "crawl", "-format", "json", *flags).stdout)
@@ -134,6 +137,7 @@ def test_the_last_run_of_single_steps_is_the_newest_applied_round(cycle, serve):
     assert changes_in(cycle.ctx, cycle.folder.path)["added"] == [site.url("/next")]
 
 
+@pytest.mark.slow
 def test_a_page_purged_in_the_run_that_lost_it_is_gone(cycle, run, found, serve):
     site = serve({"/": page("Home"), "/old": page("Old", "walnut")})
     cycle.configure({"db.update.purge.404": True})

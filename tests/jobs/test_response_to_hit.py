@@ -7,6 +7,7 @@ from tests.support.state import files_of
 from tests.support.web import Reply, links, page, redirect
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hops", [0, 3])
 def test_redirects(cycle, run, serve, hops):
     outside = serve()

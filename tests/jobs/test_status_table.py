@@ -43,6 +43,7 @@ def town(serve):
     return library, museum
 
 
+@pytest.mark.slow
 def test_each_round_makes_nutch_s_decisions(cycle, town):
     library, museum = town
     lib, mus = library.url, museum.url
@@ -144,6 +145,7 @@ def test_depth_scoring_stops_at_each_seed_s_depth(cycle, serve):
     }
 
 
+@pytest.mark.slow
 def test_a_public_page_cannot_lead_to_a_private_address_but_a_private_one_can(cycle, serve):
     inside = serve(
         {"/secret": page("Secret"), "/": page("Intranet", links("/secret"))}, "127.0.9.1"

@@ -210,6 +210,7 @@ def random_queries(count):
     return [" ".join(chance.sample(words, chance.randint(1, 7))) for _ in range(count)]
 
 
+@pytest.mark.slow
 def test_the_back_ends_and_split_whoosh_indexes_rank_alike(new_library):
     pages = [(url, text * (1 + len(text) % 9)) for url, text in random_pages(45).items()]
     whole = new_library("whole").put(dict(pages)).searcher

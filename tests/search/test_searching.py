@@ -88,6 +88,7 @@ def test_what_each_query_finds(library):
     assert {query: " ".join(library.found(query)) for query in ANSWERS} == ANSWERS
 
 
+@pytest.mark.slow
 def test_no_input_is_an_error(library):
     library.put(PAGES)
     pieces = [
@@ -258,6 +259,7 @@ def test_readers_keep_their_commit_until_they_refresh(library):
     assert searcher.document("http://site.test/a").first("content") == "pecan"
 
 
+@pytest.mark.slow
 def test_threads_share_a_searcher(library):
     searcher = library.put(random_pages(150)).searcher
     queries = [f"w{n} w{n + 1}" for n in range(32)]
@@ -274,6 +276,7 @@ def test_damage_is_named(library):
     assert str(library.folder.path) in fault
 
 
+@pytest.mark.slow
 def test_a_search_that_meets_damage_names_it(library):
     library.put(PAGES)
     chance, named = random.Random(1), 0

@@ -9,6 +9,7 @@ from nutchpy.storage.sql import open_sql
 from nutchpy.storage.sqltext import scan
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["workspace", "rewrite", "No space left on device"])
 @pytest.mark.parametrize(
     "damage", [b"", b"not parquet at all", b"PAR1" + bytes(99) + b"\x10\0\0\0PAR1"]

@@ -4,6 +4,8 @@ import random
 import resource
 import shutil
 
+import pytest
+
 from tests.support.state import crawl_state
 from tests.support.web import links, page
 
@@ -19,6 +21,7 @@ def run_with_limit(nutchpy, size, *args):
     assert "too large" in errors.splitlines()[-1].lower()
 
 
+@pytest.mark.slow
 def test_a_crawl_that_cannot_write_says_so_and_goes_on_later(nutchpy, serve):
     words = random.Random(1).randbytes(40_000).hex(" ", 4)
     site = serve({"/": page("Home", links("/big")), "/big": page("Big", words + links("/new"))})

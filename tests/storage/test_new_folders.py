@@ -11,6 +11,7 @@ from tests.support.state import files_of
 from tests.support.web import page
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("first", "second"), [("out/a", "out/b"), ("out", "out/b")])
 def test_interrupting_a_new_crawl_spares_one_made_meanwhile(nutchpy, serve, first, second):
     site = serve({"/": page("Home", "words")})

@@ -59,6 +59,7 @@ def pages_asked_for(site):
     return [path for path in site.requested() if not path.endswith("/robots.txt")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BACKENDS)
 def test_a_stored_crawl_opens_whole_and_reading_changes_nothing(nutchpy, site, name):
     before = files_of(crawl := unpack(nutchpy, site, name))
@@ -77,6 +78,7 @@ def test_a_stored_crawl_opens_whole_and_reading_changes_nothing(nutchpy, site, n
     assert "     7  selected_total" in due.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BACKENDS)
 def test_a_recrawl_leaves_the_old_segments_as_they_were(nutchpy, site, name):
     crawl = unpack(nutchpy, site, name)
@@ -91,6 +93,7 @@ def test_a_recrawl_leaves_the_old_segments_as_they_were(nutchpy, site, name):
     nutchpy("check")
 
 
+@pytest.mark.slow
 def test_pending_segments_are_finished_and_nothing_is_fetched_twice(nutchpy, site):
     unpack(nutchpy, site, "format-1-pending")
     assert nutchpy.hits("genmaicha") == []

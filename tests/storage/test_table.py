@@ -40,6 +40,7 @@ def table(tmp_path):
     return Table(tmp_path / "it's [odd] a=b" / "db", "test", SCHEMA)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_table_behaves_as_a_dict_while_its_parts_split(table, seed):
     rng = random.Random(seed)

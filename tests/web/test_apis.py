@@ -18,6 +18,7 @@ def values(response, path):
     return etree.fromstring(response.content).xpath(f"{path}/text()", namespaces=NAMES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "parameters"),
     [

@@ -18,6 +18,7 @@ def post(front, url, **headers):
     return front.send("POST", "/submit", data={"url": url}, headers=headers)
 
 
+@pytest.mark.slow
 def test_only_what_is_approved_is_crawled(nutchpy, serve, start):
     seed, good, bad, waiting = (serve({"/": page("Site", f"number{n}")}) for n in range(4))
     nutchpy.seed(seed.url())

@@ -1,6 +1,8 @@
 import hashlib
 import socket
 
+import pytest
+
 from tests.support.web import links, page, redirect, text
 
 HANGS = """
@@ -64,6 +66,7 @@ def test_one_bad_page_stops_no_other(nutchpy, serve):
         assert expected in shown
 
 
+@pytest.mark.slow
 def test_listen(nutchpy, serve):
     site = serve({"/": page("Tea")})
     with nutchpy.start("parsechecker", "-listen", 0) as process:

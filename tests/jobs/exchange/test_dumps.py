@@ -93,6 +93,7 @@ def dumped(cycle, crawl_folder, layout):
     return (out / "part-00000").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_same_record(cycle, add, layout, saved):
@@ -105,6 +106,7 @@ def test_every_layout_gives_the_same_record(cycle, add, layout, saved):
     assert (datum.protocol_status, datum.metadata) == kept
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["normal", "csv", "json"])
 def test_a_real_crawl_moves_and_fetches_only_what_is_due(cycle, serve, add, tmp_path, layout):
     site = serve(
@@ -160,6 +162,7 @@ RECORDS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", RECORDS)
 # Each example is a whole import, so shrinking a failure would take minutes.
 @settings(max_examples=8, suppress_health_check=list(HealthCheck), phases=[Phase.generate])

@@ -48,6 +48,7 @@ def by_path(rows, site):
     return found
 
 
+@pytest.mark.slow
 def test_jsonl_holds_the_current_version_of_each_live_page(crawled):
     shell, site = crawled
     shell.write("out/pages", "an earlier export")

@@ -117,6 +117,7 @@ class Shop:
 LONG = [pytest.param(seed, 30, marks=pytest.mark.slow) for seed in (1, 2)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "nights"), [(0, 3), *LONG])
 def test_many_nights(cycle, serve, tmp_path, seed, nights):
     rng = random.Random(seed)
@@ -215,6 +216,7 @@ def test_exports_take_turns_and_do_not_wait_for_a_crawl(cycle, changed, tmp_path
         assert list(pool.map(run, "ab")) == [{"exported": 1, "deleted": 1, "unchanged": 1}] * 2
 
 
+@pytest.mark.slow
 def test_a_full_export_needs_no_ledger(cycle, changed, caplog):
     ledgers = cycle.folder.path / "exported"
     (ledgers / "pages.parquet").write_text("damaged")

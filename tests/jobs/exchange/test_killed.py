@@ -78,6 +78,7 @@ def run_and_clear(nutchpy, args):
     return left
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_killed_just_after_it_first_publishes(nutchpy, folders, name):
     line, target = COMMANDS[name]

@@ -188,6 +188,7 @@ def test_of_two_captures_in_one_second_the_later_wins(cycle, add):
     assert rows(cycle, f"select content from webpage where baseUrl = '{URL}'") == [(b"last",)]
 
 
+@pytest.mark.slow
 def test_sql_streams_more_bodies_than_its_memory_holds(cycle, add):
     blocks = (OK + b"\r\n" + b"%08d" % number * 10_000 for number in range(3000))
     add(b"".join(gzip.compress(record(block, f"{URL}{n}"), 1) for n, block in enumerate(blocks)))

@@ -16,6 +16,7 @@ def url(host, number):
     return f"http://127.0.4.{host}/{number}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_the_choice_is_that_of_a_plain_greedy_pass(cycle, seed):
     rng = random.Random(seed)
@@ -42,6 +43,7 @@ def test_the_choice_is_that_of_a_plain_greedy_pass(cycle, seed):
     assert sum(counted) == len(scores)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scores", [(1.0,), (0.1, 0.7, 3.0)])
 def test_a_few_of_very_many_are_the_head_of_the_whole_order(cycle, scores):
     cycle.inject(*(f"{url(1, n)}\tnutch.score={scores[n % len(scores)]}" for n in range(20_000)))

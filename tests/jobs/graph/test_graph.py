@@ -55,6 +55,7 @@ def expected_ranks(web, by_domain):
     return ranks
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_domain", [True, False])
 def test_ranks_agree_with_the_definition(cycle, serve, graph, by_domain):
     chance, sites = random.Random(7), [serve() for _ in range(5)]
@@ -91,6 +92,7 @@ def test_the_four_commands(nutchpy, cycle, two_sites):
     assert nutchpy.read("hosts/part-00000") == "127.0.3.1=1.0\n127.0.3.2=1.0\n"
 
 
+@pytest.mark.slow
 def test_the_newest_links_win_whatever_the_order(cycle, serve, graph):
     site = serve({"/": page("Home", links("/a?x=1", "/A?x=2", "/b")), "/b": page("B", links("/c"))})
     cycle.configure(ONE_SITE)

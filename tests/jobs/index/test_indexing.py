@@ -89,6 +89,7 @@ class Plugin:
 """
 
 
+@pytest.mark.slow
 def test_a_recrawl_changes_only_what_changed(project, kind):
     project.routes |= {"/d": page("Nut", "hazel"), "/e": page("Nut", "hidden", NOINDEX)}
     assert project.crawl() == {"indexed_total": 4, "skipped_robots_noindex_total": 1}
@@ -110,6 +111,7 @@ def test_a_recrawl_changes_only_what_changed(project, kind):
     assert (project.found("cashew"), project.found("almond OR walnut")) == ("c", "")
 
 
+@pytest.mark.slow
 @EITHER
 def test_gone_pages_leave_only_on_request(project):
     project.crawl()
@@ -123,6 +125,7 @@ def test_gone_pages_leave_only_on_request(project):
     assert project.found("nut") == ""
 
 
+@pytest.mark.slow
 def test_only_the_named_segments_are_added_and_never_an_older_copy(project):
     project.crawl(index=False)
     project.routes["/c"] = page("Nut", "cashew")
@@ -135,6 +138,7 @@ def test_only_the_named_segments_are_added_and_never_an_older_copy(project):
     assert (project.found("nut"), project.found("cashew")) == ("a b c", "c")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_crawldb", [True, False])
 @EITHER
 def test_a_segment_that_is_neither_parsed_nor_applied(project, with_crawldb):
@@ -158,6 +162,7 @@ def test_a_duplicate_comes_back_from_an_earlier_segment(project):
     assert project.found("walnut") == other
 
 
+@pytest.mark.slow
 def test_the_old_layout_of_shards_dedup_and_merge(project):
     project.routes["/a-copy"] = project.routes["/a"]
     project.crawl(index=False)
@@ -174,6 +179,7 @@ def test_the_old_layout_of_shards_dedup_and_merge(project):
     assert (project.found("nut"), project.found("cashew")) == ("a b c", "c")
 
 
+@pytest.mark.slow
 def test_the_commands_that_read(project):
     project.routes["/a"] = page("Evil \x1b]0;x\x07 nut", "walnut \x9b2J <b>tree</b>")
     project.crawl()
@@ -202,6 +208,7 @@ def test_the_commands_that_read(project):
     assert "no such folder" in shell("search", "nut", status=255).stderr
 
 
+@pytest.mark.slow
 @EITHER
 def test_other_writers_get_the_same_changes(project, kind):
     log = project.shell.folder / "sent.log"
@@ -240,6 +247,7 @@ def test_many_recrawls_keep_the_index_small(project):
     assert len(project.found("nut").split()) == 43
 
 
+@pytest.mark.slow
 def test_switching_tantivy_on_converts_the_index_for_good(project):
     pytest.importorskip("tantivy")
     project.crawl()
@@ -288,6 +296,7 @@ def test_a_first_run_killed_at_each_rename_is_made_good(project):
     assert (status, fatal >= 2) == (0, True)
 
 
+@pytest.mark.slow
 def test_a_later_run_killed_as_it_writes_is_made_good(project):
     project.routes |= {f"/{n}": page("Nut", f"kernel{n} " * 50) for n in range(60)}
     project.crawl(depth=1)

@@ -30,6 +30,7 @@ def sync(cycle):
     return sync_index(cycle.ctx, cycle.folder.path)
 
 
+@pytest.mark.slow
 def test_a_template_appears_as_the_site_grows_and_can_be_turned_off(cycle, run, found, serve):
     site = serve(shop(NUTS))
     urls = [site.url(path) for path in site.routes]
@@ -67,6 +68,7 @@ def test_a_folder_has_a_template_of_its_own(cycle, serve):
         assert templates.of(small.url("/pecan")) == set()
 
 
+@pytest.mark.slow
 def test_a_diff_shows_the_page_s_own_words_before_and_after_prune(cycle, run, serve):
     def handbook(menu, season):
         text = f"<h1>Pecan</h1><p>It is picked in {season}, dried and sold by the kilogram."
@@ -83,6 +85,7 @@ def test_a_diff_shows_the_page_s_own_words_before_and_after_prune(cycle, run, se
         prune(cycle.ctx, cycle.folder.path)
 
 
+@pytest.mark.slow
 def test_link_texts_follow_the_linkdb(cycle, run, found, serve):
     site = serve({"/": page("Home", '<a href="/a">kernel</a>'), "/a": page("A", "pecan")})
     run(site.url())
@@ -106,6 +109,7 @@ def test_a_page_whose_segment_is_gone_stays_as_it_is(cycle, run, found, serve):
     assert found("pecan") == ["/pecan"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "naming", ['<link rel="canonical" href="/english/a">', '<a href="/english/a">en</a>']
 )
@@ -123,6 +127,7 @@ def test_the_hit_is_the_duplicate_that_the_page_names(cycle, run, found, serve, 
     assert (found("pecan"), cycle.statuses()) == (["/ja/a"], statuses)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("paths", "markup"),
     [

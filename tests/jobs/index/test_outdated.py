@@ -81,6 +81,7 @@ def old(project):
     return project
 
 
+@pytest.mark.slow
 def test_it_answers_until_a_crawl_rebuilds_it(old, kind):
     folder = IndexFolder(old.path / "index")
     assert state(old) == ["a b c", "", ""]
@@ -101,6 +102,7 @@ def test_it_answers_until_a_crawl_rebuilds_it(old, kind):
     assert old.run(sync_index, old.path) == {}
 
 
+@pytest.mark.slow
 @EITHER
 def test_pages_that_the_command_was_not_given_are_rebuilt_too(old):
     old.routes |= {"/c": page("Nut", "cashew kernel roasted"), "/a": Reply(500), "/b": Reply(500)}
@@ -111,6 +113,7 @@ def test_pages_that_the_command_was_not_given_are_rebuilt_too(old):
     assert (old.found("cashew"), old.found("anchor:buttery")) == ("c", "b")
 
 
+@pytest.mark.slow
 def test_pages_whose_segment_is_gone_stay_and_are_counted(old):
     old.routes |= {"/c": page("Nut", "cashew kernel roasted"), "/a": Reply(500), "/b": Reply(500)}
     first = old.segments()[0]
@@ -131,6 +134,7 @@ def test_pages_that_an_index_filter_drops_or_fails_on_stay(old):
     assert state(old) == ["a b c", "a b c", "c"]
 
 
+@pytest.mark.slow
 @EITHER
 def test_a_writer_without_a_crawldb_leaves_the_new_fields_to_the_next(old):
     old.routes |= {"/c": page("Nut", "cashew kernel roasted"), "/a": Reply(500), "/b": Reply(500)}
@@ -149,6 +153,7 @@ def test_rebuilding_and_switching_tantivy_on_at_once(old):
     assert not list((old.path / "index").glob("*MAIN*"))
 
 
+@pytest.mark.slow
 def test_shards_of_unlike_layouts_are_searched_and_merged(old):
     older, newer = old.path / "indexes/older", old.path / "indexes/part-00000"
     older.parent.mkdir()

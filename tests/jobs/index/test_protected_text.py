@@ -17,6 +17,7 @@ def summaries(cycle, word):
     return [hit.summary() for hit in Searcher(cycle.folder.path).search(word).hits]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored", [True, False])
 def test_nosnippet_for_a_whole_page(cycle, run, serve, stored):
     def text(words, robots):
@@ -32,6 +33,7 @@ def test_nosnippet_for_a_whole_page(cycle, run, serve, stored):
     assert sorted(summaries(cycle, "cashew")) == ["", "", "The cashew is public."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["limit", "redaction"])
 def test_markup_counts_when_the_text_is_altered(cycle, run, found, serve, monkeypatch, change):
     def redacting(self, document, source, basic=BasicFilter.filter):

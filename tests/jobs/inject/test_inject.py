@@ -85,6 +85,7 @@ SAVED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_lists_as_people_save_them(run, stored, content):
     counts = run(content)

@@ -181,6 +181,7 @@ def entity_bomb(disguise=""):
     return f"{declaration}<urlset><url><loc>http://&e12;/</loc></url></urlset>"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "body",
     [

@@ -55,6 +55,7 @@ def essentials(folder):
     return [row[0] for row in state["crawldb"]], state["linkdb"], sorted(state["index"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "harm", "fault"),
     [
@@ -185,6 +186,7 @@ def ruin(folder, pattern):
         cut(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "moment"),
     [

@@ -87,6 +87,7 @@ def test_a_merged_crawldb_still_waits_for_pending_segments(cycle, other, tmp_pat
     assert cycle.generate().counts == {"selected_total": 1, "wait_for_update_total": 1}
 
 
+@pytest.mark.slow
 def test_mergelinkdb_unites_and_later_fetches_replace(nutchpy, cycle, other, serve, tmp_path):
     site = serve({"/1": page("1", links("/t", "/u")), "/2": page("2", links("/t"))})
     for crawl, path in ((cycle, "/1"), (other, "/2")):
@@ -130,6 +131,7 @@ def recrawled(cycle, serve):
     return site
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slice_urls", [None, 2])
 def test_a_merged_segment_replaces_its_originals(nutchpy, cycle, recrawled, tmp_path, slice_urls):
     before = cycle.records()
@@ -152,6 +154,7 @@ def test_a_merged_segment_replaces_its_originals(nutchpy, cycle, recrawled, tmp_
     assert set(found) == {recrawled.url(path) for path in ("/same", "/flaky", "/news")}
 
 
+@pytest.mark.slow
 def test_recrawls_stay_conditional_after_two_merges(cycle, recrawled, tmp_path):
     scores = {url: datum.score for url, datum in cycle.records().items()}
     for _ in range(2):
@@ -189,6 +192,7 @@ def test_lists_that_are_not_fetched_yet_can_be_after_the_merge(cycle, serve):
     assert set(cycle.statuses().values()) == {"db_fetched"}
 
 
+@pytest.mark.slow
 def test_mergesegs_filters_and_normalizes(nutchpy, cycle, recrawled):
     nutchpy.write("conf/regex-urlfilter.txt", "-/news\n+.\n")
     rule = "<regex><pattern>/same</pattern><substitution>/renamed</substitution></regex>"
@@ -211,6 +215,7 @@ def fetches_by_segment(folder):
         ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("out", ["crawl/merged", "crawl/segments"])
 def test_a_rerun_adds_only_the_missing_slices(nutchpy, cycle, recrawled, tmp_path, out):
     originals = fetches_by_segment(cycle.folder.segments) if out == "crawl/segments" else []
@@ -224,6 +229,7 @@ def test_a_rerun_adds_only_the_missing_slices(nutchpy, cycle, recrawled, tmp_pat
     assert len({path.name[:14] for path in (tmp_path / out).glob("*-?")}) == 1
 
 
+@pytest.mark.slow
 def test_only_the_same_merge_counts_as_done(cycle, recrawled, tmp_path):
     def merge(**options):
         return mergesegs(cycle.ctx, tmp_path / "out", segments(cycle), **options).segments[0]

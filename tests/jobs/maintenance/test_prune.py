@@ -55,6 +55,7 @@ def recrawled(run, serve):
     return site
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("last_night", [3, pytest.param(30, marks=pytest.mark.slow)])
 def test_nightly_recrawls_stay_under_twice_the_first(
     cycle, run, found, serve, tmp_path, last_night
@@ -84,6 +85,7 @@ def test_nightly_recrawls_stay_under_twice_the_first(
     assert len(status(cycle.ctx, folder).rounds) == min(last_night + 1, 10)
 
 
+@pytest.mark.slow
 def test_bodies_that_came_again_unchanged_are_freed(cycle, run, serve):
     """Only the news is in use in each night's segment, and that is never replaced."""
     blob = Reply(200, random.Random(1).randbytes(SMALL_BYTES), {"Content-Type": "video/mp4"})
@@ -119,11 +121,13 @@ def assert_rerun_loses_nothing(cycle, recrawled):
     return verify
 
 
+@pytest.mark.slow
 def test_killed_as_it_saves_the_history(nutchpy, assert_rerun_loses_nothing):
     assert was_killed(nutchpy, "*/crawldb/manifest.previous.json", "prune", "-dir", "crawl")
     assert_rerun_loses_nothing()
 
 
+@pytest.mark.slow
 def test_a_rerun_still_gathers_when_the_dead_segments_have_gone(nutchpy, cycle, run, serve):
     """The recrawl got only 304s, so its segment is all that has been replaced."""
     pages = {"/": links("/a"), "/a": "leaf"}
@@ -143,6 +147,7 @@ def test_killed_at_every_commit(cycle, nutchpy, assert_rerun_loses_nothing):
     assert moment > 5
 
 
+@pytest.mark.slow
 def test_a_dry_run_says_the_same_and_changes_nothing(cycle, recrawled, nutchpy):
     before = files_of(cycle.folder.path)
     planned = nutchpy("prune", "-dir", "crawl", "-dry-run").stdout
@@ -155,6 +160,7 @@ def test_a_dry_run_says_the_same_and_changes_nothing(cycle, recrawled, nutchpy):
     assert nutchpy("prune").stdout == "Nothing to free.\n"
 
 
+@pytest.mark.slow
 def test_a_pending_segment_stays_and_its_304s_still_have_their_copies(cycle, run, found, recrawled):
     cycle.days_ahead = 31
     pending = cycle.fetched()
@@ -166,6 +172,7 @@ def test_a_pending_segment_stays_and_its_304s_still_have_their_copies(cycle, run
     assert found("common") == sorted(recrawled.routes)
 
 
+@pytest.mark.slow
 def test_pruning_before_invertlinks_and_index(cycle, run, found, recrawled):
     del recrawled.routes["/3"]
     recrawled.routes["/4"] = edition(4, 2)
@@ -177,6 +184,7 @@ def test_pruning_before_invertlinks_and_index(cycle, run, found, recrawled):
     assert sources == [recrawled.url("/1"), recrawled.url("/4")]
 
 
+@pytest.mark.slow
 def test_damage_is_not_copied_under_a_new_checksum(cycle, recrawled):
     path = min(cycle.folder.segments.glob("*/content/*"))
     path.write_bytes(b"PAR0" + path.read_bytes()[4:])

@@ -80,6 +80,7 @@ def column(cycle, name):
     return {f"/{url.split('/', 3)[3]}": row[name] for url, row in rows.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "line"),
     [
@@ -190,6 +191,7 @@ def test_statuses_are_the_same_before_and_after_updatedb(cycle, site):
     assert column(cycle, "retriesSinceFetch")["/busy"] == 1
 
 
+@pytest.mark.slow
 def test_a_recrawl_shows_what_changed_and_keeps_what_did_not(cycle, site):
     one_round(cycle)
     one_round(cycle)
@@ -211,6 +213,7 @@ def test_the_table_read_in_slices_is_the_view(cycle, site):
     assert {row["baseUrl"]: row for row in rows} == webpage(cycle.ctx, cycle.folder.path)
 
 
+@pytest.mark.slow
 def test_open_batches_share_no_url_and_advance_one_by_one(cycle, site):
     one_round(cycle)
     first, second = generated(cycle, top_n=2), generated(cycle, "rest")

@@ -56,6 +56,7 @@ def test_the_digests_of_format_1_are_kept(settings, scope, digest):
         assert rules_digest(ctx.plugins, scope, True, True) == digest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_a_plugin_that_now_admits_a_link_gets_to_see_it(cycle, run, serve, tmp_path, way):
     long = "/a-rather-long-address-for-a-page"

@@ -59,6 +59,7 @@ def test_the_views(crawled):
     assert rows("show tables") == [("crawldb",), ("linkdb",), ("pages",), ("webpage",)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "statement",
     [

@@ -13,6 +13,7 @@ from tests.support.shell import LOOPBACK_ONLY
 from tests.support.web import Reply, links, page, redirect, text
 
 
+@pytest.mark.slow
 def test_one_screen_and_its_json(cycle, run, serve, nutchpy):
     home = links("/a", "/dead", "/busy", "/moved", "/staff", "/banned/1", "/banned/2")
     site = serve(

@@ -104,6 +104,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("url", "codes", "phrases"), CASES, ids=[case[0][:30] for case in CASES])
 def test_each_outcome_names_its_cause(crawled, url, codes, phrases):
     cycle, site = crawled
@@ -128,6 +129,7 @@ def test_normalization_chain_and_history(crawled):
     assert dropped.chain == list(map(site.url, ("/", "/hub", "/n31")))
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(
     st.sampled_from(["", "http://", "http://127.0.4.1/"]), st.text("a'\"\\%\0\n é[:/", min_size=1)
@@ -141,6 +143,7 @@ def test_any_text_gets_an_answer(crawled, start, rest):
             why(cycle.ctx, cycle.folder.path, start + rest)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "plan", "code", "phrase"),
     [
@@ -185,6 +188,7 @@ def test_other_hosts(cycle, run, serve):
         assert codes.split()[0] == code and phrase in said, said
 
 
+@pytest.mark.slow
 def test_each_stage_of_single_steps(cycle, run, serve):
     site = serve({"/": page("Home", links("/best", "/best", "/rest")), "/best": page("Best")})
     cycle.inject(site.url())
@@ -225,6 +229,7 @@ def test_a_refetch_that_ran_out_of_rounds(cycle, run, serve):
     assert account(cycle, site.url())[0] == "fetched not-due no-index"
 
 
+@pytest.mark.slow
 def test_purged_filtered_and_skipped_targets(cycle, run, serve):
     german = page("Hafen", "<html lang=de>" + links("/dead", "/r"))
     site = serve({"/": german, "/r": redirect(301, "/target")})

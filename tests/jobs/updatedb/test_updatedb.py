@@ -46,6 +46,7 @@ def test_an_unparsed_segment_is_parsed_first(cycle, site):
     assert site.url("/a") in cycle.records()
 
 
+@pytest.mark.slow
 def test_a_fetched_page_outlasts_errors_until_its_retries_run_out(cycle, site):
     cycle.round()
     site.routes["/"] = Reply(503)
@@ -65,6 +66,7 @@ def test_only_new_content_passes_on_score(cycle, site):
     assert (cycle.statuses()[site.url()], cycle[site.url("/a")].score) == ("db_fetched", 2)
 
 
+@pytest.mark.slow
 def test_a_dead_url_backs_off_but_never_past_the_maximum(cycle, serve):
     cycle.configure(
         {"db.fetch.interval.default": DAY_SECONDS, "db.fetch.interval.max": 2 * DAY_SECONDS}
@@ -146,6 +148,7 @@ def test_filter_and_normalize_apply_to_old_records(cycle, site):
     assert cycle.statuses() == {site.url(): "db_fetched", site.url("/a"): "db_unfetched"}
 
 
+@pytest.mark.slow
 def test_a_purged_url_comes_back_as_a_seed_but_not_through_a_link(cycle, site):
     cycle.configure({"db.update.purge.404": True})
     cycle.round()
@@ -170,6 +173,7 @@ def test_metadata_goes_from_pages_to_the_crawldb_and_down_links(cycle, serve):
     assert cycle[site.url("/there")].metadata == {"note": "y"}
 
 
+@pytest.mark.slow
 def test_a_page_is_fetched_in_full_when_its_copy_or_its_rules_are_gone(cycle, site):
     def was_conditional():
         cycle.round(after_days=31)

@@ -74,6 +74,7 @@ URLS = st.builds(
 )
 
 
+@pytest.mark.slow
 @examples(max_examples=1500)
 @given(URLS)
 def test_normalizing_is_idempotent_and_the_shortcut_agrees_with_the_parser(url):

@@ -59,6 +59,7 @@ def test_very_deep_nesting_is_parsed():
 PIECES = "<a href= <base <meta name=robots content= <svg> <table> <template> </ > ' & # x \0 \xff"
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(PIECES.split(" ")) | st.text(max_size=3), max_size=30))
 def test_any_markup_gives_valid_text(pieces):
     parsed = parse(("<html>" + " ".join(pieces)).encode(errors="surrogatepass"))

@@ -396,6 +396,7 @@ TAGS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_every_word_is_in_one_place(seed):
     rng = random.Random(seed)
@@ -414,6 +415,7 @@ def test_every_word_is_in_one_place(seed):
         assert sorted(shown) == sorted(re.findall(r"w\d+x", main.text)), markup
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "piece",
     [

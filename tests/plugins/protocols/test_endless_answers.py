@@ -32,6 +32,7 @@ def endless_gzip(head):
         yield packer.compress(bytes(1 << 20)) + packer.flush(zlib.Z_SYNC_FLUSH)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "answer",
     [
@@ -120,6 +121,7 @@ def in_a_process(pytestconfig, *arguments):
     return map(int, done.stdout.split())
 
 
+@pytest.mark.slow
 def test_fifty_bombs_at_once_fit_in_little_memory(pytestconfig, wire):
     server = wire(framed(gzip.compress(bytes(20 << 20)), "Content-Encoding: gzip"))
     count, megabytes = in_a_process(pytestconfig, "protocol-curl", server.url())

@@ -17,6 +17,7 @@ def next_interval(folder, change, url="http://example.org/"):
     return datum.interval
 
 
+@pytest.mark.slow
 def test_a_recrawl_follows_the_host_s_limits_and_the_type_s_rates(cycle, serve, tmp_path):
     free, bounded = (serve({"/": page("Home"), "/notes": text("notes")}) for _ in range(2))
     (tmp_path / HOSTS).write_text(f"{bounded.host} default 110000\n")

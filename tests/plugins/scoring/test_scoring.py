@@ -43,6 +43,7 @@ def retired(cycle):
     return {url.rpartition("/")[2]: s for url, s in cycle.statuses().items() if s in ended}
 
 
+@pytest.mark.slow
 def test_only_a_page_that_lost_its_links_is_retired(cycle, site):
     sync_index(cycle.ctx, cycle.folder.path)
     last = cycle.round(after_days=31)
@@ -58,6 +59,7 @@ def test_only_a_page_that_lost_its_links_is_retired(cycle, site):
     assert site.url("/dropped") not in cycle.records()
 
 
+@pytest.mark.slow
 def test_a_new_link_brings_it_back(cycle, site):
     cycle.round(after_days=31)
     site.routes["/hub"] = page("Hub", links("/dropped"))
@@ -69,6 +71,7 @@ def test_a_new_link_brings_it_back(cycle, site):
     assert retired(cycle) == {}
 
 
+@pytest.mark.slow
 def test_deleted_segments_do_not_orphan_what_their_pages_link_to(cycle, site):
     shutil.rmtree(cycle.folder.segments)
     cycle.round(after_days=31, condition=f"url = '{site.url('/hub')}'")

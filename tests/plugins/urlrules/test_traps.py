@@ -1,6 +1,8 @@
 import re
 import uuid
 
+import pytest
+
 from tests.support.web import links, page
 
 
@@ -20,6 +22,7 @@ class Endless(dict):
         return default
 
 
+@pytest.mark.slow
 def test_a_crawl_of_an_endless_site_ends_and_says_why(nutchpy, serve):
     site = serve(Endless())
     nutchpy.configure({"db.trap.max.series.distance": 3, "db.trap.max.repeats": 2})

@@ -88,6 +88,7 @@ def test_a_busy_or_restarting_server_is_tried_again(cycle, site, solr):
     assert solr.batches() == [5] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "said"),
     [

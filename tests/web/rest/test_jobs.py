@@ -67,6 +67,7 @@ def test_a_failed_job_says_why(service):
     assert service(f"job/{job['id']}/stop") is False
 
 
+@pytest.mark.slow
 def test_a_warning_does_not_make_nothing_due_a_failure(nutchpy, start):
     nutchpy.configure({"http.agent.nam": "misspelt"})
     with start() as service:
