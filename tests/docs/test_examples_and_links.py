@@ -33,9 +33,7 @@ def sample_site():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name", [pytest.param("tutorial.md", marks=pytest.mark.slow), "plugins.md", "python-api.md"]
-)
+@pytest.mark.parametrize("name", ["tutorial.md", "plugins.md", "python-api.md"])
 def test_each_example_prints_the_lines_shown_after_it(name, sample_site, nutchpy):
     text = (ROOT / "docs" / name).read_text("utf-8").replace("127.0.0.1:8000", sample_site)
     examples = re.findall(r"```sh\n(.*?)```\n\n```output\n(.*?)```", text, re.DOTALL)

@@ -114,11 +114,8 @@ class Shop:
         dedup(self.cycle.ctx, self.cycle.folder.crawldb)
 
 
-LONG = [pytest.param(seed, 30, marks=pytest.mark.slow) for seed in (1, 2)]
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(("seed", "nights"), [(0, 3), *LONG])
+@pytest.mark.parametrize(("seed", "nights"), [(0, 3), (1, 30), (2, 30)])
 def test_many_nights(cycle, serve, tmp_path, seed, nights):
     rng = random.Random(seed)
     shop = Shop(cycle, serve(), rng)

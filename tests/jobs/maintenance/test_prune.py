@@ -56,7 +56,7 @@ def recrawled(run, serve):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("last_night", [3, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("last_night", [3, 30])
 def test_nightly_recrawls_stay_under_twice_the_first(
     cycle, run, found, serve, tmp_path, last_night
 ):
