@@ -18,7 +18,7 @@ HYPHENATED = regex.compile(r"(?<![\w-])[\p{Lu}\p{Ll}]+[-‐‑][\p{Lu}\p{Ll}\d]+
 _joint = regex.compile(
     r"(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\d+$)"
 )
-# What each of those needs: a sign before a letter, a digit, or a capital that is not the first.
+# Every form needs a hyphen, a name's sign, a digit or a capital inside a word.
 _may_have_forms = regex.compile(r"[-‐‑_$@\d]|\p{Lu}(?<=[\p{Lu}\p{Ll}]{2})")
 # A word with more parts is an encoded value, not a name.
 _MAX_PARTS = 7
