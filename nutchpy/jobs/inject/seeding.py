@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from nutchpy.config.setting import parse_number
 from nutchpy.engine.batches import map_batches
 from nutchpy.errors import InputError
 from nutchpy.jobs.context import Context
-from nutchpy.jobs.inject.seedlist import SeedBlock
+from nutchpy.jobs.inject.seedlist import PLAIN_URL, SeedBlock
 from nutchpy.jobs.shared.screening import admit_with_route
 from nutchpy.model.datum import CrawlDatum
 from nutchpy.model.plugins import Rejected, Scoring
@@ -40,6 +40,8 @@ SEED = pa.schema(
 _MOST_WARNINGS = 100
 # Up to here, starting workers would take longer than the work.
 _SMALL_CHARACTERS = 1 << 20
+# Below this, judging each line is quicker than setting up to judge them all at once.
+_BULK_CHARACTERS = 1 << 16
 _HAS_OPTIONS = 1 << 62
 _MAX_SCORE = 1e38
 _CREDENTIALS = re.compile(r"(?<=//)[^/@\s]*@")
@@ -145,7 +147,16 @@ def _stage(
     # Seeds without options share the first datum, which saves building millions of them.
     datums = [CrawlDatum("", interval=interval, score=score)]
     urls, choices, ranks = [], [], []
-    for number, url, cells in _admitted(plugins, block, staged, normalize, filter, keeps_routes):
+    policy = plugins.shared(UrlPolicy)
+    is_validated = normalize and "urlnormalizer-basic" in policy.normalizer_ids("inject")
+    sure, numbers, lines = _sift(block, policy if is_validated and not scoring else None)
+    admit = partial(admit_with_route, policy) if keeps_routes else policy.admit
+
+    def judge(written: str) -> str | Rejected:
+        valid = is_validated or _is_valid(written)
+        return admit(written, "inject", normalize, filter) if valid else MALFORMED
+
+    for number, url, cells in _admitted(block, lines, staged, judge):
         urls.append(url)
         ranks.append(number + _HAS_OPTIONS if cells else number)
         if not cells and not scoring:
@@ -160,36 +171,41 @@ def _stage(
                 staged.warn(block, number, url, f"ignored {cell[:80]!r}: {error}")
         for plugin in scoring:
             plugin.injected(datum)
-    staged.counts["injected"] = len(urls)
-    table = to_table(datums, SEED).take(pa.array(choices, pa.int32()))
-    table = table.set_column(0, "url", pa.array(urls, pa.string()))
-    write_table(path, table.append_column("place", pa.array(ranks, pa.int64())))
+    table = to_table(datums, SEED).take(pa.array(choices + [0] * len(sure), pa.int32()))
+    table = table.set_column(0, "url", pa.concat_arrays([pa.array(urls, pa.string()), sure]))
+    write_table(path, table.append_column("place", pa.array(ranks + numbers, pa.int64())))
+    staged.counts["injected"] = len(table)
     return staged
 
 
+def _sift(
+    block: SeedBlock, policy: UrlPolicy | None
+) -> tuple[pa.Array, list[int], Iterable[tuple[int, str]]]:
+    """The lines that are admitted in bulk as they are, their numbers, and the other lines."""
+    if not policy or block.delimiter or len(block.text) < _BULK_CHARACTERS:
+        return pa.array([], pa.string()), [], block.lines()
+    import pyarrow.compute as pc
+
+    lines = pa.array(block.text.split("\n"), pa.string())
+    plain = lines.filter(pc.match_substring_regex(lines, f"^{PLAIN_URL.pattern}$"))
+    is_sure = pc.is_in(lines, policy.unchanged(plain, "inject")).to_numpy(zero_copy_only=False)
+    sure, rest = ((mask.nonzero()[0] + block.first_line).tolist() for mask in (is_sure, ~is_sure))
+    return lines.filter(is_sure), sure, zip(rest, lines.filter(~is_sure).to_pylist(), strict=True)
+
+
 def _admitted(
-    plugins: Plugins,
     block: SeedBlock,
+    lines: Iterable[tuple[int, str]],
     staged: _StagedBlock,
-    normalize: bool,
-    filter: bool,
-    keeps_routes: bool,
+    judge: Callable[[str], str | Rejected],
 ) -> Iterator[tuple[int, str, list[str]]]:
     """The line number, URL and other cells of each seed that passes."""
-    policy = plugins.shared(UrlPolicy)
-    admit = partial(admit_with_route, policy) if keeps_routes else policy.admit
-    is_validated = normalize and "urlnormalizer-basic" in policy.normalizer_ids("inject")
-    sure = policy.unchanged(block.plain_urls(), "inject") if is_validated else set()
-    for number, line in block.lines():
-        if line in sure:
-            yield number, line, []
-            continue
+    for number, line in lines:
         try:
             if not (seed := block.read(line)):
                 continue
             written, cells = seed
-            valid = is_validated or _is_valid(written)
-            url = admit(written, "inject", normalize, filter) if valid else MALFORMED
+            url = judge(written)
             if hint := did_you_mean(written):
                 staged.warn(block, number, line, f"this looks mistyped{hint}")
         except ValueError as error:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 MAX_LINE = 1 << 20
 _NOT_A_LIST = re.compile(r"[._#].*|~\$.*|.*(~|\.(bak|orig|old|sw[op]|tmp))|thumbs\.db|desktop\.ini")
 # Printable ASCII without quotes and the separators `,;|`.
-_PLAIN_URL = re.compile(r"https?://[!#-+\--:<-{}~]++")
+PLAIN_URL = re.compile(r"https?://[!#-+\--:<-{}~]+")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://|(file|mailto|https?):", re.IGNORECASE)
 _STARTS_WITH_HOST = re.compile(
     r"(//)?(localhost|\[[0-9a-f:.]+\]|[\w-]+(\.[\w-]+)+\.?|[\w-]+(?=:[0-9]))(:[0-9]+)?([/?#]|\Z)",
@@ -44,14 +44,9 @@ class SeedBlock:
     def lines(self) -> Iterator[tuple[int, str]]:
         return enumerate(self.text.split("\n"), self.first_line)
 
-    def plain_urls(self) -> set[str]:
-        """The lines that hold a URL and nothing else."""
-        lines = () if self.delimiter else self.text.split("\n")
-        return set(filter(_PLAIN_URL.fullmatch, lines))
-
     def read(self, line: str) -> tuple[str, list[str]] | None:
         """The URL and the other cells, or None for a line with nothing. Raises ValueError."""
-        if _PLAIN_URL.fullmatch(line) and not self.delimiter:
+        if PLAIN_URL.fullmatch(line) and not self.delimiter:
             return line, []
         if _is_blank(line):
             return None

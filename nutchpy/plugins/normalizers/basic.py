@@ -2,8 +2,12 @@
 
 import re
 import string
+from typing import TYPE_CHECKING
 
 from nutchpy.config.settings import Settings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
@@ -30,8 +34,10 @@ class BasicNormalizer:
     def normalize(self, url: str, scope: str) -> str:
         return url if CANONICAL.fullmatch(url) else canonical(url)
 
-    def leaves_alone(self, urls: set[str], scope: str) -> set[str]:
-        return set(filter(CANONICAL.fullmatch, urls))
+    def leaves_alone(self, urls: "pa.Array", scope: str) -> "pa.Array":
+        import pyarrow as pa
+
+        return pa.array(filter(CANONICAL.fullmatch, urls.to_pylist()), pa.string())
 
 
 def canonical(url: str) -> str:

@@ -1,9 +1,13 @@
 """Normalizers that need no rules."""
 
 import re
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from nutchpy.config.settings import Settings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _ESCAPED_FRAGMENT = re.compile(r"[?&]_escaped_fragment_=([^&]*)$")
 
@@ -15,7 +19,7 @@ class PassNormalizer:
     def normalize(self, url: str, scope: str) -> str:
         return url
 
-    def leaves_alone(self, urls: set[str], scope: str) -> set[str]:
+    def leaves_alone(self, urls: "pa.Array", scope: str) -> "pa.Array":
         return urls
 
 

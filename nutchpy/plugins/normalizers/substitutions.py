@@ -1,6 +1,7 @@
 """urlnormalizer-regex: a list of substitutions, each applied to the result of the last."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from nutchpy.config.options.urls import REGEX_NORMALIZER_FILE, REGEX_NORMALIZER_RULES
 from nutchpy.config.setting import text
@@ -9,6 +10,9 @@ from nutchpy.config.textfile import TextFile
 from nutchpy.config.xmlfile import parse_xml
 from nutchpy.errors import ConfigError
 from nutchpy.plugins.urlrules.javaregex import JavaPattern, Replacement
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class RegexNormalizer:
@@ -28,9 +32,12 @@ class RegexNormalizer:
                 url = pattern.replace_all(replacement, url)
         return url
 
-    def leaves_alone(self, urls: set[str], scope: str) -> set[str]:
-        rules = self._scoped.get(scope, self._rules)
-        return urls.difference(*(pattern.found_in(urls) for _, pattern, _ in rules))
+    def leaves_alone(self, urls: "pa.Array", scope: str) -> "pa.Array":
+        from nutchpy.plugins.urlrules.bulk import found_in
+
+        for _, pattern, _ in self._scoped.get(scope, self._rules):
+            urls = urls.filter(~found_in(pattern, urls))
+        return urls
 
 
 def _substitutions(file: TextFile) -> Iterator[tuple[str, JavaPattern, Replacement]]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nutchpy.config.options import urls as options
 from nutchpy.config.settings import Settings
@@ -11,6 +11,9 @@ from nutchpy.model.plugins import Rejected
 from nutchpy.model.urls import domain_of, host_of
 from nutchpy.plugins.urlrules.rulefile import RuleLine, rule_lines
 from nutchpy.plugins.urlrules.shortlist import RulePattern, Shortlist
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 log = logging.getLogger(__name__)
 
@@ -74,15 +77,22 @@ class RegexFilter(SignedRules):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings.rule_file(options.REGEX_FILE, options.REGEX_RULES))
 
-    def leaves_alone(self, urls: set[str], scope: str) -> set[str]:
-        accepted: set[str] = set()
+    def leaves_alone(self, urls: "pa.Array", scope: str) -> "pa.Array":
+        import pyarrow as pa
+
+        from nutchpy.plugins.urlrules.bulk import found_in
+
+        accepted = [urls[:0]]
         for rule, site, verdict in self._first_rules:
             if site:
                 break
-            matching = rule.compiled.found_in(urls) if rule else urls
-            accepted |= set() if verdict else matching
-            urls = urls - matching if matching else urls
-        return accepted
+            if rule is None:
+                accepted += [] if verdict else [urls]
+                break
+            found = found_in(rule.compiled, urls)
+            accepted += [] if verdict else [urls.filter(found)]
+            urls = urls.filter(~found)
+        return pa.concat_arrays(accepted)
 
 
 class AutomatonFilter(SignedRules):

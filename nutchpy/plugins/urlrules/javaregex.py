@@ -8,7 +8,7 @@ import math
 import re
 import sys
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -30,7 +30,7 @@ class JavaPattern:
     """
 
     def __init__(self, source: str, where: str = "") -> None:
-        self._where = where or source
+        self.source, self._where = source, where or source
         try:
             whole = JavaTranslator(source).translate()
         except RecursionError:
@@ -57,15 +57,6 @@ class JavaPattern:
         if len(text) <= self._quick_length:
             return self._quick.fullmatch(text) is not None
         return self._run_timed(self._timed.fullmatch, text) is not None
-
-    def found_in(self, texts: Collection[str]) -> set[str]:
-        """Those in which `search` succeeds. Several times quicker than asking of each."""
-        texts = [text for text in texts if self.needs in text] if self.needs else texts
-        if max(map(len, texts), default=0) > self._quick_length:
-            timed = self._timed.search
-            return {text for text in texts if timed(text, timeout=TIME_LIMIT_SECONDS)}
-        search, reach = self._quick.search, self._reach
-        return {text for text in texts if search(text, len(text) - reach)}
 
     def replace_all(self, replacement: Replacement, text: str) -> str:
         if len(text) <= self._quick_length:

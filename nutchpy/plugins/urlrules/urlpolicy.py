@@ -1,11 +1,15 @@
 """The enabled normalizers and URL filters, run in order."""
 
 import logging
+from typing import TYPE_CHECKING
 
 from nutchpy.config.options.urls import FILTER_ORDER, NORMALIZER_ORDER, NORMALIZER_PASSES
 from nutchpy.fetching.resources import raise_if_local
 from nutchpy.model.plugins import Rejected, UrlFilter, UrlNormalizer
 from nutchpy.plugins.registry import Plugins, named_in
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 log = logging.getLogger(__name__)
 
@@ -95,19 +99,20 @@ class UrlPolicy:
             return self.check(result) or result
         return result
 
-    def unchanged(self, urls: set[str], scope: str) -> set[str]:
+    def unchanged(self, urls: "pa.Array", scope: str) -> "pa.Array":
         """Some that `admit` is sure to return as they are, found in bulk. The rest need asking.
 
-        A built-in plugin takes part if it has `leaves_alone`, which answers this for itself.
+        `urls` must be printable ASCII. A built-in plugin takes part if it has `leaves_alone`, which
+        answers this for itself.
         """
         try:
             for _, plugin in (*self._normalizers[scope], *self._filters):
                 # Not an inherited one, since a subclass may judge by other rules.
                 if not (leaves_alone := vars(type(plugin)).get("leaves_alone")):
-                    return set()
+                    return urls[:0]
                 urls = leaves_alone(plugin, urls, scope)
         except TimeoutError:
-            return set()
+            return urls[:0]
         return urls
 
     def _failure(self, name: str, error: Exception) -> Rejected:

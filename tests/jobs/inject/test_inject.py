@@ -209,3 +209,18 @@ def test_freegen(context, tmp_path, options, expected):
     assert sorted(listed) == sorted(expected)
     assert counts["generated"] == len(expected)
     assert list((tmp_path / "s").iterdir()) == [segment.path]
+
+
+def test_a_list_long_enough_to_be_judged_in_bulk_gives_what_a_short_one_does(
+    context, stored, tmp_path, caplog
+):
+    lines = [f"{A}\tnutch.score=3", A, f"{A}.png", f"{B}#top", B, "no url", f"{A}/ü", f"{A}?b", ""]
+    results = []
+    for name, padding in {"short": "", "long": "#" * 70_000}.items():
+        caplog.clear()
+        (tmp_path / "seed.txt").write_text("\n".join([*lines, padding]), "utf-8")
+        counts = inject(context(), tmp_path / name, [str(tmp_path / "seed.txt")])
+        scores = {url: datum.score for url, datum in stored(tmp_path / name).items()}
+        results.append((counts, scores, caplog.messages))
+    assert results[0] == results[1]
+    assert scores == {A: 3, B: 1, f"{A}/%C3%BC": 1, f"{A}?b": 1}

@@ -2,8 +2,11 @@
 
 import random
 
+import pyarrow as pa
 import pytest
 
+from nutchpy.plugins.urlrules.bulk import found_in
+from nutchpy.plugins.urlrules.javaregex import JavaPattern
 from nutchpy.plugins.urlrules.urlpolicy import UrlPolicy
 
 PIECES = [
@@ -38,11 +41,41 @@ def test_a_url_that_is_passed_in_bulk_is_admitted_as_it_is(rules, takes_part, pl
         "http://example.org/" + "".join(rng.choices(PIECES, k=rng.randrange(5)))
         for _ in range(2000)
     }
-    sure = policy.unchanged(urls, "inject")
+    sure = policy.unchanged(pa.array(urls), "inject").to_pylist()
     assert {url for url in sure if policy.admit(url, "inject") != url} == set()
     assert bool(sure) == takes_part
 
 
 def test_a_plugin_that_cannot_answer_in_bulk_is_asked_about_each_url(plugins):
     policy = plugins({"plugin.extra": "urlnormalizer-querystring"}).shared(UrlPolicy)
-    assert policy.unchanged({"http://example.org/?b=1&a=2"}, "inject") == set()
+    assert policy.unchanged(pa.array(["http://example.org/?b=1&a=2"]), "inject").to_pylist() == []
+
+
+ATOMS = r"""a b k K / . \. \+ \} \d \W \h [ab] [^a] [^\x{212a}] [a-k&&[^b]] [\p{Upper}/] \p{L}
+^ $ \b \B \A \z \Z \R \1 \Qa+\E \x{212a} \ud800 (?i) (?-i) (?U) (?iU) (?m) (?x)""".split()  # noqa: SIM905
+GROUPS = ["(", "(?:", "(?i:", "(?>", "(?=", "(?!", "(?<=", "(?<!"]
+REPEATS = [*[""] * 8, "?", "*", "+", "??", "+?", "?+", "*+", "++", "{2}", "{0,2}+", "{1,2000}"]
+
+
+def expression(rng, depth=0):
+    def piece():
+        is_group = depth < 2 and rng.random() < 0.3
+        atom = f"{rng.choice(GROUPS)}{expression(rng, depth + 1)})" if is_group else ""
+        return (atom or rng.choice(ATOMS)) + rng.choice(REPEATS)
+
+    options = ("".join(piece() for _ in range(rng.randint(1, 3))) for _ in range(rng.randint(1, 2)))
+    return "|".join(options)
+
+
+def test_any_expression_finds_in_bulk_what_it_finds_in_each_text():
+    rng, tried = random.Random(2), 0
+    texts = ["".join(rng.choices("abkK/.+}1", k=rng.randint(1, 6))) for _ in range(60)]
+    for source in (expression(rng) for _ in range(500)):
+        try:
+            pattern = JavaPattern(source)
+        except ValueError:
+            continue
+        tried += 1
+        each = list(map(pattern.search, texts))
+        assert found_in(pattern, pa.array(texts)).tolist() == each, source
+    assert tried > 200
