@@ -183,7 +183,7 @@ class LocalSource:
         if document.first("cache") or (page and page.data.noarchive):
             return CachedPage(document, forbidden=True)
         if page is None:
-            return None
+            return None if original else self._early_copy(document)
         copy = CachedPage(document, False, page.data.fetch_time, page.data.content_type)
         copy.has_original = page.content is not None
         if original:
@@ -191,6 +191,14 @@ class LocalSource:
         if page.content and copy.media_type in _HTML:
             copy.html = self._decoder.decode(page.content)[1]
         return replace(copy, text=page.text, page_starts=list(page.page_starts))
+
+    def _early_copy(self, document: Document) -> CachedPage | None:
+        """Until a page's round ends, the early index has the only text that can be looked up."""
+        first = self._latest().searcher.shards[0]
+        whole = first.folder.path == self._crawl.early_index and first.document(document.id)
+        if not whole:
+            return None
+        return CachedPage(document, fetched=document.version, text=whole.first("content"))
 
     def _with_credentials(self, sql: Sql, urls: set[str]) -> set[str]:
         """Without a crawldb, that may be any page that is not to be seen in the index."""

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from nutchpy.config.settings import Settings
 from nutchpy.errors import InputError
 from nutchpy.jobs.crawl import Plan, crawl
 from nutchpy.jobs.reports.why.answer import why
 from nutchpy.search.folder import IndexFolder
 from nutchpy.search.searcher import Searcher
+from nutchpy.web.sources.local import LocalSource
 from tests.support.web import Reply, links, page
 
 pytestmark = pytest.mark.slow
@@ -51,9 +53,11 @@ def test_pages_are_found_before_their_round_ends(serve, context, tmp_path):
         found = titles_once_there(early, "tea", 3)
         kept_open = Searcher(early)
         told = why(context(), early, quick.url("/green"))
+        cached = LocalSource(lambda: early, Settings({})).copy(quick.url("/green"), None, False)
         searched.set()
         running.result()
     assert found == ["Black", "Green", "Home"]
+    assert "Green tea is steamed." in cached.text
     assert (told.indexed, told.indexing.code) == (True, "early")
     assert [finding.code for finding in told.findings] == ["early"]
     crawl(context({"indexer.early.seconds": 0}), plain, seeds)
