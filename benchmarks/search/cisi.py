@@ -69,7 +69,10 @@ def main():
         return [hit.url.rpartition("/")[2] for hit in hits]
 
     questions = data["questions"]
+    # Three questions put a term in quotation marks, which only nutchpy takes as a requirement.
+    unquoted = [q | {"text": q["text"].replace('"', "")} for q in questions]
     parts = {"all": questions, "held out": questions[1::2]}
+    parts |= {"all, unquoted": unquoted, "held out, unquoted": unquoted[1::2]}
     for name, part in ({"tuning": questions[::2]} if arguments.tuning else parts).items():
         ours, theirs = (
             statistics.fmean(ndcg(top(q["text"]), q["relevant"]) for q in part)

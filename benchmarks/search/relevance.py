@@ -20,6 +20,7 @@ SETS = {
     "everyday-dev": ("best",),
     "everyday-held-out": ("best",),
     "questions-dev": ("best",),
+    "more-questions-dev": ("best",),
     "questions-held-out": ("best",),
 }
 CLIENTS = 32

@@ -94,6 +94,17 @@ def test_the_nearest_passage_of_each_page_is_named(nutchpy, site):
     assert best.url not in [near.url for near in others]
 
 
+def test_a_page_about_the_subject_is_nearer_than_one_that_only_touches_on_it(nutchpy, site):
+    leave = {"Entitlement": PAGES["/leave"][1]["Entitlement"]}
+    others = {"Parking": "Forty spaces.", "Printers": "Toner is in the cupboard."}
+    site.routes["/leave"] = article("Staff", leave | {"Booking": "Ask for days off in advance."})
+    site.routes["/office"] = article("Staff", leave | others)
+    nutchpy("crawl", "-dir", "crawl", "-depth", 1, "-refetch")
+    first, second = open_meaning(nutchpy.folder / "crawl/index", Settings({})).nearest(HOLIDAYS, 2)
+    assert (first.url, second.url) == (site.url("/leave"), site.url("/office"))
+    assert first.similarity > second.similarity + 0.03
+
+
 def test_a_later_crawl_embeds_only_what_changed_and_drops_what_has_gone(nutchpy, site):
     title, sections = PAGES["/leave"]
     site.routes["/leave"] = article(title, {"Babies": "Parents stay home a year.", **sections})

@@ -42,15 +42,15 @@ class Meaning:
         self._opening = threading.Lock()
 
     def nearest(self, text: str, limit: int) -> list[Near]:
-        """The best passage of each page, best first. Nothing if the model cannot be used."""
+        """Each page with its nearest passage, nearest first. Nothing if the model cannot be used."""
         with self._opening:
             opened = self._opened
         if opened is None:
             return []
         model, parts = opened
         text = text.encode(errors="replace").decode()  # arguments may hold lone surrogates
-        passages = parts.nearest(model.embed([text]), self._least)
-        pages = unique_everseen(passages, key=lambda passage: passage[0])
+        copies = parts.nearest(model.embed([text]), self._least)
+        pages = unique_everseen(copies, key=lambda copy: copy[0])
         return [Near(*found) for found in islice(pages, limit)]
 
     def knows(self, word: str) -> bool:

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numkong
@@ -19,9 +20,13 @@ from nutchpy.search.semantic.stored import VECTORS, Manifest
 from nutchpy.storage.files import StoredFile
 
 Keys = NDArray[np.uint64]
+Numbers = NDArray[np.intp]
 
 _PART_ROWS = 65_536
 _MAX_SMALL_PARTS = 32
+# How much the mean of a page's passages counts beside the nearest. A huge page has some passage
+# near any question, but a page about the subject has many.
+_WHOLE_PAGE = 0.3
 _COLUMNS = {
     "url": pa.string(),
     "page": pa.uint64(),
@@ -79,20 +84,32 @@ class Parts:
         return self.parts[which], int(number - self._starts[which])
 
     def nearest(self, query: Vectors, least: float) -> Iterator[tuple[str, int, float]]:
-        """The URL, number and cosine of each passage that reaches `least`, nearest first."""
+        """The URL, nearest passage and similarity of each page, nearest first.
+
+        Pages are left out unless one of their passages has a cosine of `least`.
+        """
         # One core cannot read memory as fast as it can multiply.
         with ThreadPoolExecutor(usable_cores()) as pool:
             each = pool.map if self._starts[-1] > _PART_ROWS else map
             cosines = np.concatenate([*each(lambda part: part.similarities(query), self.parts)])
-        left, step = np.flatnonzero(cosines >= least), 2000
-        while len(left):  # sorting a million would take longer than the scan
-            values, rank = cosines[left], min(step, len(left))
-            is_next = values >= np.partition(values, -rank)[-rank]
-            for number in left[is_next][np.argsort(-values[is_next], kind="stable")]:
-                part, row = self.locate(number)
-                url, passage = part.rows["url"][row].as_py(), part.rows["passage"][row].as_py()
-                yield url, passage, float(cosines[number])
-            left, step = left[~is_next], 4 * step
+        order, starts, counts = self._by_page
+        cosines = cosines[order]
+        best, mean = np.maximum.reduceat(cosines, starts), np.add.reduceat(cosines, starts) / counts
+        similarities = (1 - _WHOLE_PAGE) * best + _WHOLE_PAGE * mean
+        pages = np.flatnonzero(best >= least)
+        for page in pages[np.argsort(-similarities[pages])]:
+            own = slice(starts[page], starts[page] + counts[page])
+            part, row = self.locate(order[own][cosines[own].argmax()])
+            url, passage = part.rows["url"][row].as_py(), part.rows["passage"][row].as_py()
+            yield url, passage, float(similarities[page])
+
+    @cached_property
+    def _by_page(self) -> tuple[Numbers, Numbers, Numbers]:
+        """The rows' numbers, page by page; where each page starts among them; how many it has."""
+        pages = self.column("page")
+        order = np.lexsort((self.column("passage"), pages))
+        _, starts, counts = np.unique(pages[order], return_index=True, return_counts=True)
+        return order, starts, counts
 
 
 class PartWriter:
