@@ -42,7 +42,7 @@ class Meaning:
         self._opening = threading.Lock()
 
     def nearest(self, text: str, limit: int) -> list[Near]:
-        """Each page with its nearest passage, nearest first. Nothing if the model cannot be used."""
+        """Pages with their nearest passages, nearest first. Empty without a model."""
         with self._opening:
             opened = self._opened
         if opened is None:
