@@ -1,7 +1,7 @@
 """A pool of DuckDB connections, since starting one takes longer than a small step's queries."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import duckdb
@@ -18,21 +18,20 @@ _FIXED = {
 }
 # A longer session gains nothing from reuse, and its instance may hold on to much memory.
 _SHORT_SECONDS = 2
-_idle: list[Connection] = []
+_idle: list[tuple[Connection, Mapping[str, str]]] = []  # each with the options that it has
 
 
 @contextmanager
 def connected(options: Mapping[str, str], reusable: bool) -> Iterator[Connection]:
     """An empty database. `options` are SQL literals; if `reusable`, the caller sets no others."""
-    setup = "".join(f"SET {name} = {value};" for name, value in options.items())
-    connection, started = _take(setup), time.monotonic()
+    connection, started = _take(options), time.monotonic()
     is_kept = False
     try:
         connection.execute(f"ATTACH ':memory:' AS session; {USE_SESSION}")
         yield connection
         if reusable and time.monotonic() - started < _SHORT_SECONDS:
             connection.execute("USE memory; DETACH session")
-            _idle.append(connection)
+            _idle.append((connection, options))
             is_kept = True
     finally:
         if not is_kept:
@@ -40,14 +39,20 @@ def connected(options: Mapping[str, str], reusable: bool) -> Iterator[Connection
             connection.close()
 
 
-def _take(setup: str) -> Connection:
+def _take(options: Mapping[str, str]) -> Connection:
     with suppress(IndexError):
-        connection = _idle.pop()
+        connection, present = _idle.pop()
         try:
-            return connection.execute(setup)
+            return _set(connection, options.items() - present.items())
         except duckdb.NotImplementedException:  # one that has spilled cannot change its folder
             connection.close()
     connection = duckdb.connect(config={**_FIXED})
     with suppress(duckdb.InvalidInputException):  # in a notebook without widgets, it is off already
         connection.execute("SET enable_progress_bar = false")
-    return connection.execute(setup)
+    return _set(connection, options.items())
+
+
+def _set(connection: Connection, options: Iterable[tuple[str, str]]) -> Connection:
+    for name, value in options:
+        connection.execute(f"SET {name} = {value}")
+    return connection

@@ -15,10 +15,11 @@ import pyarrow as pa
 from nutchpy.model.urls import host_of
 from nutchpy.storage.files import StoredFile
 from nutchpy.storage.schemas import with_host
-from nutchpy.storage.sql import Sql, TempTable, open_sql
+from nutchpy.storage.sql import Sql, open_sql
 from nutchpy.storage.sqltext import (
     ALWAYS,
     Condition,
+    Counted,
     Relation,
     host_sql,
     quote,
@@ -31,6 +32,7 @@ from nutchpy.storage.sqltext import (
 OLD = Relation("old")
 _HASH_DIGITS = 8
 _SAMPLES_PER_PART = 200
+_NOT_WORTH_STORING = 5_000  # rows, whose keys are quicker to work out again
 
 
 @dataclass(frozen=True)
@@ -66,22 +68,38 @@ class Range:
     whole: bool  # whether it is all of that part
 
 
-def with_keys(sql: Sql, changes: Relation) -> TempTable:
-    """The rows, each with its key in the column `_key`."""
-    return sql.store(f"SELECT *, {key_sql(host_sql())} AS _key FROM {changes}")
+@dataclass(frozen=True)
+class Changes:
+    """Rows that are on their way into a table."""
+
+    plain: Relation
+    keyed: Counted  # the same, each with its key in the column `_key`
+
+    @classmethod
+    def of(cls, sql: Sql, rows: Relation) -> "Changes":
+        keyed = f"SELECT *, {key_sql(host_sql())} AS _key FROM {rows}"
+        if isinstance(rows, Counted) and rows.rows <= _NOT_WORTH_STORING:
+            return cls(rows, Counted(f"({keyed})", rows.rows))
+        stored = sql.store(keyed)
+        return cls(subquery(f"SELECT * EXCLUDE (_key) FROM {stored}"), stored)
 
 
 def plan_ranges(
-    sql: Sql, parts: Sequence[Part], paths: Sequence[Path], changes: Sequence[TempTable], size: int
+    sql: Sql, parts: Sequence[Part], paths: Sequence[Path], changes: Sequence[Counted], size: int
 ) -> list[Range]:
     """The parts' ranges, split where the keyed `changes` could take one past twice `size`."""
     keys = subquery(" UNION ALL ".join(f"SELECT _key FROM {table}" for table in changes))
     lows = [part.low for part in parts]
-    incoming = dict(sql.all(f"SELECT {range_number_sql(lows)}, count(*) FROM {keys} GROUP BY 1"))
+    if len(parts) > 1:
+        incoming = dict(
+            sql.all(f"SELECT {range_number_sql(lows)}, count(*) FROM {keys} GROUP BY 1")
+        )
+    else:
+        incoming = {0: sum(table.rows for table in changes)}
     ranges = []
     for number, (part, high) in enumerate(zip(parts, [*lows[1:], None], strict=True)):
         cuts = []
-        if number in incoming and part.file.rows + incoming[number] > 2 * size:
+        if incoming.get(number) and part.file.rows + incoming[number] > 2 * size:
             cuts = _cuts(sql, paths[number], keys, part.low, high, size)
         bounds = zip([part.low, *cuts], [*cuts, high], strict=True)
         ranges += [Range(low, end, number, whole=not cuts) for low, end in bounds]
@@ -148,7 +166,7 @@ def new_part_name() -> str:
 
 
 def route_changes(
-    sql: Sql, changes: Sequence[TempTable], ranges: Sequence[Range], also: Collection[int]
+    sql: Sql, changes: Sequence[Counted], ranges: Sequence[Range], also: Collection[int]
 ) -> dict[int, list[Relation]]:
     """For each range to rewrite, its share of each of the keyed `changes`."""
     number = range_number_sql([span.low for span in ranges])

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from nutchpy.errors import StorageError
 from nutchpy.storage.files import StoredFile
 from nutchpy.storage.schemas import default_of, schema_of
-from nutchpy.storage.sqltext import Relation, scan
+from nutchpy.storage.sqltext import Counted, scan
 
 T = TypeVar("T")
 
@@ -121,11 +121,10 @@ def _unreadable(path: Path, error: Exception) -> StorageError:
 
 
 class Staging(Generic[T]):
-    """Collects any number of records in scratch files, holding only a batch in memory."""
+    """Collects any number of records in files named after `stem`, with only a batch in memory."""
 
-    def __init__(self, folder: Path, record: type[T], batch_rows: int = 20_000) -> None:
-        folder.mkdir()
-        self._folder = folder
+    def __init__(self, stem: Path, record: type[T], batch_rows: int = 20_000) -> None:
+        self._stem = stem
         self._schema = schema_of(record)
         self._batch_rows = batch_rows
         self._batch: list[T] = []
@@ -138,13 +137,13 @@ class Staging(Generic[T]):
         if len(self._batch) >= self._batch_rows:
             self._flush()
 
-    def finish(self) -> Relation:
+    def finish(self) -> Counted:
         """All that was added."""
         self._flush()
-        return scan(self._paths, self._schema)
+        return Counted(str(scan(self._paths, self._schema)), self.count)
 
     def _flush(self) -> None:
         if self._batch:
-            self._paths.append(self._folder / f"{len(self._paths)}.parquet")
+            self._paths.append(Path(f"{self._stem}-{len(self._paths)}.parquet"))
             write_table(self._paths[-1], to_table(self._batch, self._schema))
             self._batch = []

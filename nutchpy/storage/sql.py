@@ -19,7 +19,7 @@ from nutchpy.engine.base import usable_cores
 from nutchpy.errors import StorageError
 from nutchpy.storage.connections import USE_SESSION, connected
 from nutchpy.storage.schemas import schema_of
-from nutchpy.storage.sqltext import Relation, columns, quote, scan
+from nutchpy.storage.sqltext import Counted, Relation, columns, quote, scan
 
 T = TypeVar("T")
 
@@ -32,10 +32,8 @@ _WRITE_FAILURES = tuple(
 
 
 @dataclass(frozen=True)
-class TempTable(Relation):
+class TempTable(Counted):
     """A result that lasts as long as its session."""
-
-    rows: int
 
 
 class Sql:
@@ -57,7 +55,8 @@ class Sql:
 
     def drop(self, *tables: TempTable) -> None:
         """Free their memory before the session ends."""
-        self.run("".join(f"DROP TABLE {table};" for table in tables))
+        if tables:
+            self.run("".join(f"DROP TABLE {table};" for table in tables))
 
     def view(self, name: str, source: Relation) -> None:
         """Give rows a name that a user's own query can use."""
@@ -72,6 +71,9 @@ class Sql:
 
     def count(self, rows: Relation) -> int:
         return int(self.value(f"SELECT count(*) FROM {rows}"))
+
+    def has_rows(self, rows: Relation) -> bool:
+        return bool(self.all(f"SELECT 1 FROM {rows} LIMIT 1"))
 
     def rows(self, query: str, batch: int = _BATCH_ROWS) -> Iterator[tuple[Any, ...]]:
         """Stream the result. Other statements may run meanwhile."""
@@ -126,15 +128,26 @@ def open_sql(
 
     A caller that changes a DuckDB setting must say that the connection is not `reusable`.
     """
-    with tempfile.TemporaryDirectory(prefix="nutchpy-", dir=near) as scratch:
-        options = {
-            "memory_limit": quote(f"{megabytes}MB"),
-            "temp_directory": quote(Path(scratch, "spill").absolute()),
-            # Each thread needs working memory of its own, so many cores can exhaust a small budget.
-            "threads": str(max(1, min(threads or usable_cores(), megabytes // 128))),
-        }
-        with _as_storage_errors(), connected(options, reusable) as connection:
-            yield Sql(connection, Path(scratch))
+    with (
+        tempfile.TemporaryDirectory(prefix="nutchpy-", dir=near) as scratch,
+        sql_in(Path(scratch), megabytes, threads, reusable) as sql,
+    ):
+        yield sql
+
+
+@contextmanager
+def sql_in(
+    scratch: Path, megabytes: int, threads: int | None = None, reusable: bool = True
+) -> Iterator[Sql]:
+    """Like `open_sql`, with a scratch folder that the caller makes and removes."""
+    options = {
+        "memory_limit": quote(f"{megabytes}MB"),
+        "temp_directory": quote((scratch / "spill").absolute()),
+        # Each thread needs working memory of its own, so many cores can exhaust a small budget.
+        "threads": str(max(1, min(threads or usable_cores(), megabytes // 128))),
+    }
+    with _as_storage_errors(), connected(options, reusable) as connection:
+        yield Sql(connection, scratch)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import glob
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -64,6 +64,25 @@ class Relation:
         return subquery(f"FROM {self} WHERE {condition}")
 
 
+@dataclass(frozen=True)
+class Counted(Relation):
+    """Rows whose number is known without a query."""
+
+    rows: int
+
+
+@dataclass(frozen=True)
+class _Select(Relation):
+    """Takes conditions into its own WHERE: DuckDB binds every column anew in each subquery."""
+
+    select: str
+    condition: Condition | None = None
+
+    def where(self, condition: Condition) -> Relation:
+        both = self.condition & condition if self.condition else condition
+        return _Select(f"({self.select} WHERE {both})", self.select, both)
+
+
 def url_is(url: str) -> Condition:
     return Condition(f"url = {quote(url)}")
 
@@ -91,22 +110,25 @@ def scan(
     options = "hive_partitioning = false"
     if schema is not None and not _have_exactly(paths, schema):
         options += f", schema = {_schema_option(schema)}"
-    return subquery(f"SELECT {', '.join(['*', *places])} FROM read_parquet([{files}], {options})")
+    select = f"SELECT {', '.join(['*', *places])} FROM read_parquet([{files}], {options})"
+    return _Select(f"({select})", select)
 
 
 def _have_exactly(paths: Sequence[Path], schema: pa.Schema) -> bool:
     """Worth asking of a few files, since a schema doubles the time that DuckDB needs to plan."""
+    wanted = schema.names, schema.types  # DuckDB marks some columns as never null, which is as good
     try:
         return len(paths) <= _FEW_FILES and all(
-            _stored_schema(path, path.stat().st_mtime_ns).equals(schema) for path in paths
+            _stored_columns(path, path.stat().st_mtime_ns) == wanted for path in paths
         )
     except (OSError, pa.ArrowException):
         return False  # the query will say what is wrong
 
 
 @lru_cache(maxsize=64)
-def _stored_schema(path: Path, changed: int) -> pa.Schema:
-    return pq.read_metadata(path).schema.to_arrow_schema()
+def _stored_columns(path: Path, changed: int) -> tuple[list[str], list[pa.DataType]]:
+    schema = pq.read_metadata(path).schema.to_arrow_schema()
+    return schema.names, schema.types
 
 
 def _schema_option(schema: pa.Schema) -> str:
@@ -153,6 +175,7 @@ def host_sql(url: str = "url") -> str:
         ELSE lower(regexp_extract({url}, {quote(HOST_PATTERN)}, 1)) END"""
 
 
+@cache
 def sql_type(kind: pa.DataType) -> str:
     if pa.types.is_map(kind):
         return f"MAP({sql_type(kind.key_type)}, {sql_type(kind.item_type)})"

@@ -25,7 +25,7 @@ from nutchpy.storage.partitions import Part
 from nutchpy.storage.records import write_table
 from nutchpy.storage.rereading import reread_after_commit
 from nutchpy.storage.schemas import with_host
-from nutchpy.storage.sql import Sql, open_sql, sql_budget
+from nutchpy.storage.sql import Sql, TempTable, sql_budget, sql_in
 from nutchpy.storage.sqltext import Condition, Relation, scan, url_is
 
 T = TypeVar("T")
@@ -113,7 +113,7 @@ class Table:
             shutil.rmtree(work, ignore_errors=True)
             work.mkdir()
             try:
-                with open_sql(sql_budget(settings), work) as sql:
+                with sql_in(work, sql_budget(settings)) as sql:
                     transaction = Transaction(self, settings, engine, sql, work)
                     yield transaction
                     self._commit(transaction)
@@ -125,7 +125,7 @@ class Table:
 
     def restore_previous(self) -> None:
         with exclusive(self.path):
-            self._write(MANIFEST, self.snapshot(PREVIOUS))
+            self._write(self.snapshot(PREVIOUS))
             (self.path / PREVIOUS).unlink()
             self._tidy(link_old=False)
 
@@ -147,15 +147,21 @@ class Table:
                 _link_or_copy(source, target)
             sync(after.folder)
             if self.exists():
-                self._write(PREVIOUS, before)
+                self._keep_as_previous()
         elif after.meta == before.meta:
             return
-        self._write(MANIFEST, after)
+        self._write(after)
 
-    def _write(self, name: str, snapshot: Snapshot) -> None:
+    def _keep_as_previous(self) -> None:
+        """The manifest is on the disk already, and the commit will sync this second name."""
+        temporary = self.path / _WORK / PREVIOUS
+        _link_or_copy(self.path / MANIFEST, temporary)
+        temporary.replace(self.path / PREVIOUS)
+
+    def _write(self, snapshot: Snapshot) -> None:
         parts = [asdict(part) for part in snapshot.parts]
         content = {"version": snapshot.version, "parts": parts, "meta": snapshot.meta.to_json()}
-        write_manifest(self.path / name, self.kind, content)
+        write_manifest(self.path / MANIFEST, self.kind, content)
 
     def _tidy(self, link_old: bool) -> None:
         current = self.snapshot()
@@ -216,13 +222,18 @@ class Transaction:
         more parts to rewrite.
         """
         sql, files = self.sql, self.files
-        keyed = [partitions.with_keys(sql, rows) for rows in changes]
-        if not also and not any(table.rows for table in keyed):
+        incoming = [partitions.Changes.of(sql, rows) for rows in changes]
+        keyed = [rows.keyed for rows in incoming]
+        if not also and not any(rows.rows for rows in keyed):
             return
-        shared = [sql.share(f"FROM {rows}") for rows in whole]
         ranges = partitions.plan_ranges(sql, self.parts, files, keyed, self._settings[PART_ROWS])
-        routed = partitions.route_changes(sql, keyed, ranges, also)
-        sql.drop(*keyed)
+        if len(ranges) == 1 and self._engine.is_local:
+            # There is nothing to share out, and the work stays in this session.
+            routed, shared = {0: [rows.plain for rows in incoming]}, list(whole)
+        else:
+            shared = [sql.share(f"FROM {rows}") for rows in whole]
+            routed = partitions.route_changes(sql, keyed, ranges, also)
+            sql.drop(*(k for k in keyed if isinstance(k, TempTable)))
         names = [Relation(f"_input_{number}") for number in range(len(changes) + len(whole))]
         query, table = merge(partitions.OLD, *names), self._table
         rewrites = [
