@@ -149,14 +149,20 @@ class Choices:
         if not meta.scope:
             return list(pages)
         meta = replace(meta, not_found=dict(meta.not_found))
-        if settings[SOFT_404] and any(page.row.notice_hash for page in pages):
-            with self._session() as sql:
-                doubts = sites_in_doubt(sql, self._with(sql, host, rows), meta.not_found)
-            learn_not_found(self.ctx, doubts, meta.not_found, self.fetcher, self.not_found_answers)
+        probes = settings[SOFT_404] and any(page.row.notice_hash for page in pages)
+
+        def ends_in(sql: Sql, db: Relation) -> set[str]:
+            among = db.where(Condition(f"url IN {listed(page.row.url for page in pages)}"))
+            return {url for url, _ in sql.all(f"FROM {dead_ends(settings, meta, db, among)}")}
+
         with self._session() as sql:
             db = self._with(sql, host, rows)
-            among = db.where(Condition(f"url IN {listed(page.row.url for page in pages)}"))
-            ends = dict(sql.all(f"FROM {dead_ends(settings, meta, db, among)}"))
+            doubts = sites_in_doubt(sql, db, meta.not_found) if probes else []
+            ends = set() if doubts else ends_in(sql, db)
+        if doubts:  # the site is asked outside the session, which other scouts wait for
+            learn_not_found(self.ctx, doubts, meta.not_found, self.fetcher, self.not_found_answers)
+            with self._session() as sql:
+                ends = ends_in(sql, self._with(sql, host, rows))
         return [page for page in pages if page.row.url not in ends]
 
     def chosen(

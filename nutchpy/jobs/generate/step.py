@@ -40,7 +40,7 @@ from nutchpy.storage.hostdelays import write_delays
 from nutchpy.storage.pending import pending_segments
 from nutchpy.storage.segment import GENERATE, Drafts, Segment, drafting, scan_part
 from nutchpy.storage.sql import Sql
-from nutchpy.storage.sqltext import ALWAYS, Condition, Relation, subquery
+from nutchpy.storage.sqltext import ALWAYS, Condition, Relation, scan, subquery
 from nutchpy.storage.table import Transaction
 
 log = logging.getLogger(__name__)
@@ -199,15 +199,16 @@ def _draft(
 ) -> dict[str, Segment]:
     """The new segments by name, not yet in their folder."""
     sql, longest = update.sql, ctx.settings[INTERVAL_MAX]
-    listed = sql.store(f"""
+    listed = subquery(f"""
         SELECT * REPLACE (
             if("interval" > {longest}, {int(0.9 * longest)}, "interval") AS "interval",
             if({is_future_sql("copy_time", now)}, NULL, parse_rules) AS parse_rules,
             map_concat(map {{'{GENERATE_TIME}': '{now}'}}, metadata,
                        map {{'{GENERATE_TIME}': '{now}'}}) AS metadata)
         FROM {update.scan()} JOIN {partitioner.chosen()} USING (url)""")
-    _warn_of_future_times(sql, listed, now)
     lists = selection.fetchers or (1 if ctx.engine.is_local else ctx.engine.slots)
+    if lists * len(partitioner.sizes) > 1:
+        listed = sql.store(f"FROM {listed}")
     by_domain = lists > 1 and ctx.settings[options.PARTITION_MODE] != "byHost"
     source = with_domain(sql, listed) if by_domain else listed
     drafted = {}
@@ -221,8 +222,10 @@ def _draft(
         drafts.describe(draft, files, now, scope, crawldb, selection.refetch_through is not None)
         update.meta.last_segment = name
         drafted[name] = draft
+    written = scan(path for draft in drafted.values() for path in draft.files(GENERATE))
+    _warn_of_future_times(sql, written, now)
     if ctx.settings[options.UPDATE_CRAWLDB]:
-        update.update(subquery(f"SELECT url, metadata FROM {listed}"), "metadata")
+        update.update(subquery(f"SELECT url, metadata FROM {written}"), "metadata")
     return drafted
 
 

@@ -19,24 +19,28 @@ _FEWEST_ALIKE = 3
 _REMEMBERED = 20  # answers for a site
 _IS_ROOT = r"regexp_matches(url, '^[^/]*//[^/]*/((index|default)\.\w+)?$')"
 _KEY = f"({SITE_SQL} || ' ' || notice_hash)"
+_SAYS_SO = Condition(f"notice_hash = {quote(SAYS_NOT_FOUND)}")
 # A site with a new common answer: its name, a seed, whether it may be private, and the answers.
 Doubt = tuple[str, str | None, bool, list[str]]
 
 
 def soft_404s(db: Relation, known: Mapping[str, bool]) -> Relation:
     """Many sites answer unknown paths with their home page, so that is never one."""
-    keys = listed(key for key, is_missing in known.items() if is_missing)
     ways_in = f"""
         WITH RECURSIVE ways AS (
             SELECT url FROM {db} WHERE distance = 0 AND segment IS NULL
             UNION SELECT url FROM {db} WHERE segment IS NULL AND parent IN (FROM ways))
         FROM ways"""
     is_way_in = f"(distance = 0 OR parent IN ({ways_in})) IS TRUE"
-    says_so = f"notice_hash = {quote(SAYS_NOT_FOUND)}"
-    is_notice = f"{says_so} OR {_KEY} IN {keys}" if any(known.values()) else says_so
     # A seed that says "not found" is a dead page, unless it is a folder's front page.
-    is_home = f"{_IS_ROOT} OR ({is_way_in} AND (ends_with(url, '/') OR NOT ({says_so})))"
-    return db.where(HAS_COPY & Condition(f"({is_notice}) AND NOT ({is_home})"))
+    is_home = f"{_IS_ROOT} OR ({is_way_in} AND (ends_with(url, '/') OR NOT {_SAYS_SO}))"
+    return db.where(is_notice(known) & ~Condition(is_home))
+
+
+def is_notice(known: Mapping[str, bool]) -> Condition:
+    """It reads like its site's answer to an unknown path."""
+    keys = [key for key, is_missing in known.items() if is_missing]
+    return HAS_COPY & (_SAYS_SO | Condition(f"{_KEY} IN {listed(keys)}") if keys else _SAYS_SO)
 
 
 def learn_not_found(
@@ -64,13 +68,17 @@ def learn_not_found(
 
 
 def sites_in_doubt(sql: Sql, db: Relation, known: Mapping[str, bool]) -> list[Doubt]:
-    pages = db.where(HAS_COPY & Condition(f"notice_hash <> {quote(SAYS_NOT_FOUND)}"))
+    pages = db.where(HAS_COPY & ~_SAYS_SO)
+    common = sql.store(
+        f"SELECT notice_hash FROM {pages} GROUP BY 1 HAVING count(*) >= {_FEWEST_ALIKE}"
+    )
+    if not common.rows:
+        return []
     sites = sql.all(f"""
         WITH alike AS (
             SELECT {SITE_SQL} AS site, {_KEY} AS key, bool_or(trusted) AS trusted,
                    count(DISTINCT split_part(url, '?', 1)) AS paths
-            FROM {pages} WHERE notice_hash IN (
-                SELECT notice_hash FROM {pages} GROUP BY 1 HAVING count(*) >= {_FEWEST_ALIKE})
+            FROM {pages} SEMI JOIN {common} USING (notice_hash)
             GROUP BY ALL HAVING paths >= {_FEWEST_ALIKE})
         SELECT site, min(seed), bool_or(trusted),
                list(key ORDER BY paths DESC, key)[:{_REMEMBERED}]

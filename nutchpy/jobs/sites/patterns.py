@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from nutchpy.config.options.sitecrawl import PATTERN_EVIDENCE
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.sites.novelty import SIMPLEST_FIRST, pages_with_news
-from nutchpy.jobs.sites.shapes import BY_ID_SQL, KEY, PATH_SQL, parameter_parts, path_parts
+from nutchpy.jobs.sites.shapes import (
+    BY_ID_SQL,
+    KEY,
+    MAY_HAVE_PARTS,
+    PATH_SQL,
+    parameter_parts,
+    path_parts,
+)
 from nutchpy.model.status import Status
 from nutchpy.model.verdicts import Pattern, Verdict
 from nutchpy.storage.pages import HAS_COPY, PARSED
@@ -71,8 +78,17 @@ def pattern_verdicts(
     if not evidence:
         update.meta.patterns = []
         return None
-    update.meta.patterns, judged = _learn(sql, db, update.meta.patterns, segments)
+    with_parts, has_combinations = sql.all(f"""
+        SELECT count(*) FILTER ({HAS_COPY} AND {MAY_HAVE_PARTS}),
+               bool_or(contains(url, '&') AND {NEVER_FETCHED}) FROM {db}""")[0]
+    update.meta.patterns, judged = (
+        _learn(sql, db, update.meta.patterns, segments)
+        if with_parts >= _FEWEST_PAGES
+        else ([], _NONE_JUDGED)
+    )
     sites = {p.site for p in update.meta.patterns if is_poor(p)}
+    if not (sites or has_combinations):
+        return None
     known = standings(sql, update.meta.patterns, evidence)
     # A path that has never been seen may be another kind of page altogether.
     seen = f"SELECT {PATH_SQL} FROM {db} WHERE {HAS_COPY}"

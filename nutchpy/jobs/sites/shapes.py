@@ -3,7 +3,7 @@
 import re
 
 from nutchpy.model.verdicts import Pattern
-from nutchpy.storage.sqltext import SITE_SQL, Relation, listed, quote, subquery
+from nutchpy.storage.sqltext import SITE_SQL, Condition, Relation, listed, quote, subquery
 
 # These turn pages, so they are never held against a URL.
 _PAGING = listed(
@@ -24,6 +24,8 @@ DATED = quote(
 BY_ID_SQL = rf"""({CHOICES_SQL} = 1 AND regexp_matches(url, '(?i)[?&](\w+_)?id=\d+(&|$)')
                   AND NOT regexp_matches(url, {DATED}))"""
 HAS_ID_SQL = r"regexp_matches(url, '(?i)[?&]\w*id=\d+(&|$)')"
+# True of every URL that has one of the parts below, and quick to tell.
+MAY_HAVE_PARTS = Condition(r"regexp_matches(url, '\?|^([^/]*/){3,}[A-Za-z][A-Za-z_-]*(/|$)')")
 KEY = "site, folder, part, combined"
 _MOST_SEGMENTS = 12
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from nutchpy.model.layouts import GENERATE_TIME
 from nutchpy.model.status import ProtocolStatus, Status
-from nutchpy.storage.crawldb import new_datum_sql
+from nutchpy.storage.schemas import DATUM
 from nutchpy.storage.sql import Sql, TempTable
-from nutchpy.storage.sqltext import Condition, Relation, subquery
+from nutchpy.storage.sqltext import Condition, Counted, Relation, default_sql, subquery
 
 
 @dataclass(slots=True)
@@ -43,7 +43,7 @@ def gather_links(
         FROM {edges} GROUP BY url""")
     if max_inlinks is not None:
         _count_only_the_best(sql, targets, edges, max_inlinks)
-    return _with_parents(targets, pages)
+    return Counted(str(_with_parents(targets, pages)), targets.rows)
 
 
 def _edges(pages: Relation, parsed: Relation) -> Relation:
@@ -99,29 +99,29 @@ def merge_links(
     dead_after: int,
 ) -> str:
     """A part's new rows. `updated` holds whole records, and `links` is from `gather_links`."""
-    discovered = new_datum_sql(
-        url="url",
-        fetch_time=str(now),
-        interval=str(interval),
-        metadata="coalesce(link_metadata, map())",
-        repr_url="link_repr",
-        protocol_status="link_status",
-        protocol_message="link_message",
-        http_code="link_code",
-    )
+    discovered = {column.name: default_sql(column) for column in DATUM if column.metadata} | {
+        "fetch_time": str(now),
+        "interval": str(interval),
+        "metadata": "coalesce(link_metadata, map())",
+        "repr_url": "link_repr",
+        "protocol_status": "link_status",
+        "protocol_message": "link_message",
+        "http_code": "link_code",
+    }
+    filled = (f'if(_is_purged IS NULL, {new}, "{n}") AS "{n}"' for n, new in discovered.items())
     nearer = "link_distance < distance OR (distance IS NULL AND parent IS NULL)"
     # Refused as private, and now linked from a page that may lead there.
     unblocked = f"link_trusted AND NOT trusted AND protocol_status = {ProtocolStatus.BLOCKED:d}"
     # A page that links to it every night is no sign that it is back.
     linked_anew = f"link_time - coalesce(linked_time, 0) > {dead_after}"
     return f"""
-        WITH records AS (
-            FROM {old} ANTI JOIN {updated} USING (url) WHERE {~purged}
-            UNION ALL BY NAME FROM {updated}
-            UNION ALL BY NAME SELECT {discovered}
-            FROM {links} ANTI JOIN {old} USING (url) ANTI JOIN {updated} USING (url)
-            WHERE {additions})
-        SELECT records.* REPLACE (
+        WITH known AS (
+            SELECT *, {purged} AS _is_purged FROM {old} ANTI JOIN {updated} USING (url)
+            UNION ALL BY NAME SELECT *, false AS _is_purged FROM {updated}),
+        records AS (
+            SELECT * REPLACE ({", ".join(filled)}) FROM known FULL JOIN {links} USING (url)
+            WHERE coalesce(NOT _is_purged, {additions}))
+        SELECT * REPLACE (
             least(score + coalesce(link_score, 0), 3.4e38) AS score,
             least(distance, link_distance) AS distance,
             if({nearer}, link_parent, parent) AS parent,
@@ -132,4 +132,4 @@ def merge_links(
             if({linked_anew}, NULL, refetch_time) AS refetch_time,
             if({unblocked}, {Status.DB_UNFETCHED:d}, status) AS status,
             if({unblocked}, {now}, fetch_time) AS fetch_time)
-        FROM records LEFT JOIN {links} USING (url)"""
+        FROM records"""

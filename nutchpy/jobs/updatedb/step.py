@@ -16,7 +16,7 @@ from nutchpy.jobs.context import Context
 from nutchpy.jobs.holds.state import forget_settled, take_verdicts
 from nutchpy.jobs.parse.step import ensure_parsed
 from nutchpy.jobs.shared.screening import rescreen_crawldb
-from nutchpy.jobs.sites.copies import dead_ends
+from nutchpy.jobs.sites.copies import dead_ends, may_have_dead_ends
 from nutchpy.jobs.sites.verdicts import judge_site
 from nutchpy.jobs.updatedb import newlinks
 from nutchpy.jobs.updatedb.orphans import retire_orphans
@@ -41,7 +41,6 @@ from nutchpy.storage.sqltext import (
     NEVER,
     Condition,
     Relation,
-    columns,
     default_sql,
     listed,
     quote,
@@ -148,7 +147,7 @@ class _Update:
             from nutchpy.jobs.updatedb.noise import without_noise  # slow to import
 
             records = without_noise(self.ctx, sql, update.scan(), records, self.stored)
-        if update.meta.scope:
+        if update.meta.scope and may_have_dead_ends(sql, update.meta, update.scan(), records):
             records, sources = self._without_dead_ends(records, sources, parsed, counts)
         most = settings[options.UPDATE_MAX_INLINKS]
         links = newlinks.gather_links(sql, sources, fetched, parsed, most)
@@ -235,21 +234,12 @@ class _Update:
         self, fetched: Relation, parsed: Relation, refetches: Container[str]
     ) -> Iterator[tuple[CrawlDatum | None, list[Attempt]]]:
         """For each URL, its record and one attempt from each segment, oldest first."""
-        sql = self.update.sql
-        # A URL can be both listed and the target of a redirect; the listed one has the score.
-        attempts = sql.store(f"""
-            FROM {fetched} QUALIFY row_number() OVER (PARTITION BY url, _segment
-                ORDER BY status = {Status.FETCH_SKIPPED:d}, score DESC, fetch_time DESC) = 1""")
-        known = sql.store(f"FROM {self.update.scan()} SEMI JOIN {attempts} USING (url)")
-        parse_columns = (
-            default_sql(column) if column.name in _LINK_COLUMNS else f'p."{column.name}"'
-            for column in PARSE_RECORD
-        )
-        rows = sql.rows(f"""
-            SELECT {columns(FETCH_RECORD, "a")}, {columns(DATUM, "k")}, {", ".join(parse_columns)},
-                   _segment
-            FROM {attempts} a LEFT JOIN {known} k USING (url) LEFT JOIN {parsed} p
-                ON p.url = a.url AND p.fetch_time = a.fetch_time
+        blank = (f"{default_sql(PARSE_RECORD.field(name))} AS {name}" for name in _LINK_COLUMNS)
+        rows = self.update.sql.rows(f"""
+            SELECT a.* EXCLUDE (file_index, file_row_number, _segment), k.* EXCLUDE (host),
+                   p.* REPLACE ({", ".join(blank)}), _segment
+            FROM {fetched} a LEFT JOIN {self.update.scan()} k ON k.url = a.url
+            LEFT JOIN {parsed} p ON p.url = a.url AND p.fetch_time = a.fetch_time
             ORDER BY a.url, a.fetch_time""")
         known_at, parsed_at = len(FETCH_RECORD), len(FETCH_RECORD) + len(DATUM)
         for _, group in groupby(rows, key=lambda row: row[0]):
@@ -258,7 +248,8 @@ class _Update:
                 parse = ParseRecord(*row[parsed_at:-1]) if row[parsed_at] else None
                 segment, record = row[-1], FetchRecord(*row[:known_at])
                 found.append(Attempt(segment, record, parse, segment in refetches))
-            yield (CrawlDatum(*row[known_at:parsed_at]) if row[known_at] else None), found
+            known = CrawlDatum(*row[known_at:parsed_at]) if row[known_at] else None
+            yield known, _one_for_each_segment(found)
 
     def _purge(self, updated: Relation, counts: Counter[str]) -> tuple[Condition, list[int]]:
         """The condition on rows to remove, and the parts that hold any."""
@@ -274,6 +265,17 @@ class _Update:
             with self.db.purged.writing(self.ctx.settings, self.ctx.engine, create=True) as purged:
                 purged.upsert(urls)
         return condition, self.update.parts_with(condition)
+
+
+def _one_for_each_segment(attempts: list[Attempt]) -> list[Attempt]:
+    """A URL can be both listed and the target of a redirect; the listed one has the score."""
+
+    def merit(attempt: Attempt) -> tuple[bool, float, int]:
+        fetched = attempt.fetched
+        return fetched.status != Status.FETCH_SKIPPED, fetched.score, fetched.fetch_time
+
+    best = {attempt.segment: attempt for attempt in sorted(attempts, key=merit)}
+    return [attempt for attempt in attempts if attempt is best[attempt.segment]]
 
 
 def _scan_chunks(chunks: Sequence[tuple[Segment, Chunk]]) -> tuple[Relation, Relation]:
