@@ -13,7 +13,7 @@ from typing import Literal
 
 import pyarrow as pa
 
-from nutchpy.app import open_context, stopping_on_signals
+from nutchpy.app import open_context, stopping_on_signals, warm_up_for_crawl
 from nutchpy.config.options.fetcher import delay_settings
 from nutchpy.errors import InputError, NutchError
 from nutchpy.jobs import crawl as cycle
@@ -165,7 +165,7 @@ def _run(
     plan: cycle.Plan,
     on_page: Callable[[Page], object] | None,
 ) -> cycle.Outcome:
-    ctx.engine.warm_up("nutchpy.jobs.parse", *["nutchpy.jobs.index"] * plan.index)
+    warm_up_for_crawl(ctx, plan.index)
     if on_page is None:
         return cycle.crawl(ctx, folder, seeds, plan)
     if not ctx.engine.is_local:

@@ -19,6 +19,13 @@ from nutchpy.plugins.registry import Plugins
 log = logging.getLogger(__name__)
 
 _MEGABYTES_PER_WORKER = 300
+_FOR_PARSING = ("nutchpy.jobs.parse", "nutchpy.plugins.parsers.html.parser")
+_FOR_INDEXING = (
+    "nutchpy.jobs.shared.maincontent",
+    "nutchpy.jobs.sameness",
+    "nutchpy.jobs.index",
+    "nutchpy.search.backends.whoosh.index",
+)
 
 
 @contextmanager
@@ -46,6 +53,11 @@ def _engine(settings: Settings) -> Engine:
         return DaskEngine(settings)
     affordable = max(1, settings[MEMORY_MB] // _MEGABYTES_PER_WORKER - 1)
     return LocalEngine(settings[WORKERS] or min(usable_cores(), affordable))
+
+
+def warm_up_for_crawl(ctx: Context, index: bool) -> None:
+    """A worker loads its libraries while this process loads its own."""
+    ctx.engine.warm_up(*_FOR_PARSING, *(_FOR_INDEXING if index else ()))
 
 
 class Interrupted(KeyboardInterrupt):

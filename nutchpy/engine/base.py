@@ -17,6 +17,10 @@ class Engine(Protocol):
     def is_local(self) -> bool:
         """Whether tasks run on this machine, so that a small job is quicker done in place."""
 
+    @property
+    def slots_at_hand(self) -> int:
+        """How many could run at once with no wait for a worker to start, if the caller runs one."""
+
     def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
         """Run Python-heavy work in a worker process, where `watchdog.watched` applies.
 
@@ -27,7 +31,7 @@ class Engine(Protocol):
         """Run work that is done outside the interpreter, such as SQL, and wait for all of it."""
 
     def warm_up(self, *modules: str) -> None:
-        """Start the workers now and have them import these modules."""
+        """Start a worker now, which imports these modules while it has no task."""
 
     def close(self) -> None: ...
 

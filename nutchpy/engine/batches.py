@@ -13,11 +13,13 @@ T = TypeVar("T")
 
 
 def map_batches(engine: Engine, function: Callable[[A], T], batches: Iterable[A]) -> Iterator[T]:
-    """Results in order. A lone batch runs in place, which is quicker than starting a worker."""
-    rest = iter(batches)
-    first = list(islice(rest, 2))
-    if len(first) < 2 and engine.is_local:
-        yield from map(function, first)
+    """Results in order. The caller runs one itself, if that saves starting a worker."""
+    rest, at_hand = iter(batches), engine.slots_at_hand
+    first = list(islice(rest, at_hand + 1))
+    if len(first) <= at_hand and engine.is_local:
+        others = [engine.submit(function, batch) for batch in first[1:]]
+        yield from map(function, first[:1])
+        yield from (future.result() for future in others)
         return
     running: deque[Future[T]] = deque()
     for batch in chain(first, rest):

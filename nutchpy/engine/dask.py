@@ -32,6 +32,10 @@ class DaskEngine:
         self._executor: Any = None
         self.slots = self._connect()
 
+    @property
+    def slots_at_hand(self) -> int:
+        return self.slots
+
     def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
         call = _Call(self._run_id, function, args)
         future: Future[T] = self._executor.submit(_run_beside_worker, call)

@@ -22,6 +22,11 @@ class LocalEngine:
         self._busy: set[Worker] = set()
         self._closed = False
 
+    @property
+    def slots_at_hand(self) -> int:
+        with self._lock:
+            return min(self.slots, 1 + len(self._idle))
+
     def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
         return self._threads.submit(self.run_in_worker, function, args, _log_here)
 

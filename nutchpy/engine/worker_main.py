@@ -35,11 +35,11 @@ def serve(channel: int, lifeline: int, status: int, modules: list[str]) -> None:
     logging.getLogger().addHandler(logging.NullHandler())
     logging.getLogger("nutchpy").addHandler(forwarder)
     logging.getLogger("nutchpy").setLevel(logging.INFO)
-    for module in modules:
-        importlib.import_module(module)
-    gc.freeze()
     gc.set_threshold(50_000)
     while True:
+        while modules and not parent.poll():
+            importlib.import_module(modules.pop(0))
+            gc.freeze()
         try:
             function, args = parent.recv()
             reply = ("result", function(*args))

@@ -15,7 +15,7 @@ from nutchpy.engine.batches import map_batches
 from nutchpy.jobs.context import Context
 from nutchpy.model.columns import Int32
 from nutchpy.plugins.registry import Plugins
-from nutchpy.storage.pages import PARSED, PageBatch, plan_pages
+from nutchpy.storage.pages import PARSED, WORTH_A_WORKER, PageBatch, dealt_out, plan_pages
 from nutchpy.storage.records import Staging
 from nutchpy.storage.segment import Segment
 from nutchpy.storage.sqltext import Condition, Relation, subquery
@@ -89,19 +89,23 @@ def _read_unread(
     )
     readings = Staging(sql.scratch_path(), _Reading)
     batches, _ = plan_pages(sql, unread, segments)
-    for row in chain.from_iterable(map_batches(ctx.engine, partial(_read, ctx.plugins), batches)):
+    hands = ctx.engine.slots_at_hand
+    is_small = sum(batch.work for batch in batches) < hands * WORTH_A_WORKER
+    groups = dealt_out(batches, hands) if is_small else [[batch] for batch in batches]
+    for row in chain.from_iterable(map_batches(ctx.engine, partial(_read, ctx.plugins), groups)):
         readings.add(row)
     if readings.count:
         update.update(readings.finish(), "main_rules", "main_hash", "main_sketch")
 
 
-def _read(plugins: Plugins, batch: PageBatch) -> list[_Reading]:
+def _read(plugins: Plugins, batches: Sequence[PageBatch]) -> list[_Reading]:
     """Each page is read alone, since the site's template depends on which pages are copies."""
     from nutchpy.jobs.shared.maincontent import ContentReader
     from nutchpy.jobs.shared.templates import Templates
 
     found = []
-    for page in batch.read(with_content=True, with_links=False):
+    pages = (batch.read(with_content=True, with_links=False) for batch in batches)
+    for page in chain.from_iterable(pages):
         main = plugins.shared(ContentReader).read(page, Templates())
         digest = main_hash(page.data.title, main)
         found.append(_Reading(page.datum.url, page.extra["rules_hash"], digest, sketch(main)))

@@ -1,7 +1,9 @@
 """The current copy of each page: the crawldb says where it is, and a segment holds it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import cycle
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,6 +32,10 @@ T = TypeVar("T")
 _Row = TypeVar("_Row", ParseText, Content)
 
 _LINK_COLUMNS = ("outlink_urls", "outlink_anchors", "dropped_urls", "dropped_reasons")
+# What a page costs beyond its text, and how much it takes to be worth handing some to a worker.
+_PAGE_BYTES, _WORTH_SHARING = 200, 15_000
+# With less than this for each, starting workers takes longer than the work.
+WORTH_A_WORKER = 250_000
 
 # Conditions on crawldb rows.
 HAS_COPY = Condition(f"status IN {listed([*LIVE, Status.DB_UNFETCHED])} AND segment IS NOT NULL")
@@ -57,10 +63,18 @@ class PageBatch:
     chunk: Chunk
     datum_files: list[Path]
     count: int
+    share: tuple[int, int] = (0, 1)  # of the pages in `datum_files`: the first, and the step
+
+    @property
+    def work(self) -> float:
+        """About what reading it costs, in bytes of compressed text."""
+        stored = self.chunk[TEXT]
+        return self.count * (stored.size / stored.rows + _PAGE_BYTES)
 
     def read(self, with_content: bool = False, with_links: bool = True) -> Iterator[Page]:
         """In URL order. Memory is bounded by the size of a chunk."""
-        wanted = dict(self._wanted())
+        first, step = self.share
+        wanted = dict(sorted(self._wanted(), key=itemgetter(0))[first::step])
         texts = self._rows(TEXT, ParseText, wanted)
         has_content = with_content and CONTENT in self.chunk
         contents = self._rows(CONTENT, Content, wanted) if has_content else {}
@@ -117,6 +131,18 @@ def plan_pages(
         for n in sorted(files)
     ]
     return batches, wanted.rows - sum(counts.values())
+
+
+def dealt_out(batches: Sequence[PageBatch], hands: int) -> list[list[PageBatch]]:
+    """At most `hands` groups, each with a share of every batch, since a few may differ widely."""
+    hands = max(1, min(hands, int(sum(batch.work for batch in batches) // _WORTH_SHARING)))
+    groups: list[list[PageBatch]] = [[] for _ in range(hands)]
+    turns = cycle(groups)
+    for batch in batches:
+        for first in range(min(hands, batch.count)):
+            count = len(range(first, batch.count, hands))
+            next(turns).append(replace(batch, count=count, share=(first, hands)))
+    return list(filter(None, groups))
 
 
 def find_rows(sql: Sql, segment: Segment, part: str, record: type[T], url: str) -> list[T]:

@@ -13,7 +13,7 @@ from nutchpy.config.options.index import LOCAL_INDEX
 from nutchpy.config.settings import Settings
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.crawl import Outcome, Plan
-from nutchpy.jobs.reports.hostrows import HostRow, host_rows
+from nutchpy.jobs.reports.hostrows import HostRow
 from nutchpy.model.cells import defused
 from nutchpy.plugins.urlrules.linkpolicy import RULE_REASON
 
@@ -60,10 +60,15 @@ _TROUBLE = {
 
 
 def show_summary(
-    ctx: Context, folder: Path, plan: Plan, outcome: Outcome, warnings: Sequence[str]
+    ctx: Context,
+    folder: Path,
+    plan: Plan,
+    outcome: Outcome,
+    hosts: Sequence[HostRow],
+    warnings: Sequence[str],
 ) -> None:
     console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-    sites = sorted(host_rows(ctx, folder), key=lambda site: -site.indexed)
+    sites = sorted(hosts, key=lambda site: -site.indexed)
     counts = {
         f"{step}.{name}": count
         for step, counted in outcome.counts.items()

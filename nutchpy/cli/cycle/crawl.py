@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from nutchpy.app import warm_up_for_crawl
 from nutchpy.cli.command import PATH, NeedsAttention, NonzeroExit, nutch_command
 from nutchpy.cli.cycle._again import next_crawl
 from nutchpy.cli.support.arguments import DELAY, THREADS, with_delay
@@ -110,8 +111,7 @@ def command(
             f"; to go on with {last}, name it with -dir" if (last := usual_crawl()).is_dir() else ""
         )
         raise click.UsageError(f"name a folder of seed files, a seed file or a URL{known}")
-    # The worker loads its libraries while this process loads its own.
-    ctx.engine.warm_up("nutchpy.jobs.parse", *["nutchpy.jobs.index"] * (not no_index))
+    warm_up_for_crawl(ctx, index=not no_index)
     from nutchpy.jobs.crawl import Plan, crawl
 
     ctx = with_delay(ctx, delay)
@@ -176,15 +176,20 @@ def _conclude(ctx: Context, folder: Path, plan: "Plan", outcome: "Outcome") -> M
     from nutchpy.jobs.shared.filterfaults import filter_faults
 
     totals = stats(ctx, folder / "crawldb")
-    report = _report(ctx, folder, outcome, totals)
+    report = _report(outcome, totals)
     warnings = list(unreached(plan, outcome, partial(next_crawl, ctx, folder)))
     if outcome.stopped_because and not outcome.rounds and "updatedb" not in outcome.counts:
         warnings.insert(0, _NOTHING_DUE)
     is_watched = sys.stdout.isatty()
+    if is_watched or click.get_current_context().params["report"]:
+        from nutchpy.jobs.reports.hostrows import host_rows
+
+        hosts = host_rows(ctx, folder)
+        report |= {"hosts": as_json(hosts), **as_json(outcome.sites)}
     if is_watched:
         from nutchpy.cli.cycle._summary import show_summary
 
-        show_summary(ctx, folder, plan, outcome, warnings)
+        show_summary(ctx, folder, plan, outcome, hosts, warnings)
     else:
         _say_counts(outcome, totals)
     for warning in warnings:
@@ -222,10 +227,8 @@ def _say_counts(outcome: "Outcome", totals: "Stats") -> None:
     say(f"  {'crawldb':<12}{totals.total} URLs: {summary_of(_by_label(totals))}")
 
 
-def _report(ctx: Context, folder: Path, outcome: "Outcome", totals: "Stats") -> dict[str, Any]:
-    from nutchpy.jobs.reports.hostrows import host_rows
-
-    report: dict[str, Any] = {
+def _report(outcome: "Outcome", totals: "Stats") -> dict[str, Any]:
+    return {
         "rounds": outcome.rounds,
         "waiting": outcome.waiting,
         "moved_seeds": as_json(outcome.moved_seeds),
@@ -234,9 +237,6 @@ def _report(ctx: Context, folder: Path, outcome: "Outcome", totals: "Stats") -> 
         "crawldb": {"total": totals.total, **_by_label(totals)},
         "seconds": {step: round(seconds, 3) for step, seconds in outcome.seconds.items()},
     }
-    if click.get_current_context().params["report"]:
-        report |= {"hosts": as_json(host_rows(ctx, folder)), **as_json(outcome.sites)}
-    return report
 
 
 def _next_command(
