@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from nutchpy.content.altered import cut_to, judged_like
+from nutchpy.engine.base import Engine
 from nutchpy.jobs.context import Context
 from nutchpy.jobs.shared.maincontent import ContentReader
 from nutchpy.jobs.shared.templates import Templates
@@ -20,16 +21,10 @@ from nutchpy.plugins.parsers import media
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage import schemas
 from nutchpy.storage.linkdb import LinkDb
-from nutchpy.storage.pages import Page, PageBatch
+from nutchpy.storage.pages import WORTH_A_WORKER, Page, PageBatch, dealt_out
 from nutchpy.storage.records import read_records
-from nutchpy.storage.segment import TEXT
 from nutchpy.storage.sql import Sql
 from nutchpy.storage.sqltext import host_sql, scan
-
-# With less compressed text than this, starting a worker takes longer than the work.
-_WORTH_A_WORKER = 250_000
-# What a page costs beyond its text, in the same unit.
-_PAGE_BYTES = 200
 
 
 @dataclass
@@ -133,7 +128,7 @@ def page_tasks(
 ) -> list[PageTask]:
     """Share the batches out among tasks, which last as long as the session."""
     maker = ctx.plugins.shared(DocumentMaker)  # this reads the rule files, so workers get them
-    groups = _balanced_groups(batches, ctx.engine.slots, task_bytes)
+    groups = _balanced_groups(batches, ctx.engine, task_bytes)
     links = _scatter_inlinks(sql, groups, linkdb, maker.needs_links) if linkdb and groups else {}
     return [
         PageTask(ctx.plugins, group, binary, links.get(n, ()), templates)
@@ -141,22 +136,21 @@ def page_tasks(
     ]
 
 
-def _balanced_groups(batches: Sequence[PageBatch], slots: int, most: int) -> list[list[PageBatch]]:
+def _balanced_groups(
+    batches: Sequence[PageBatch], engine: Engine, most: int
+) -> list[list[PageBatch]]:
     """Groups of about equal work and at most about `most` bytes, a whole number for each slot."""
-
-    def size(batch: PageBatch) -> float:
-        stored = batch.chunk[TEXT]
-        return batch.count * (stored.size / stored.rows + _PAGE_BYTES)
-
-    total = sum(map(size, batches))
+    total, slots = sum(batch.work for batch in batches), engine.slots
     rounds = int(total // (most * slots)) + 1
-    count = max(1, min(rounds * slots, int(total // _WORTH_A_WORKER)))
+    count = min(rounds * slots, int(total // WORTH_A_WORKER))
+    if count <= 1:
+        return dealt_out(batches, engine.slots_at_hand)
     groups: list[list[PageBatch]] = [[] for _ in range(count)]
     loads = [0.0] * count
-    for batch in sorted(batches, key=size, reverse=True):
+    for batch in sorted(batches, key=lambda batch: batch.work, reverse=True):
         lightest = loads.index(min(loads))
         groups[lightest].append(batch)
-        loads[lightest] += size(batch)
+        loads[lightest] += batch.work
     return list(filter(None, groups))
 
 
