@@ -29,6 +29,7 @@ from nutchpy.jobs.inject import inject
 from nutchpy.jobs.inject.submissions import inject_approved
 from nutchpy.jobs.invertlinks import invertlinks
 from nutchpy.jobs.parse.pageparser import LinkRules
+from nutchpy.jobs.parse.step import ensure_parsed
 from nutchpy.jobs.reach import (
     MovedSeed,
     ScriptHost,
@@ -380,6 +381,8 @@ class _Crawl:
             counts = fetch(ctx, segment.path, threads=threads, parse=True, fetcher=self.fetcher)
             self._done("fetch", counts.fetch)
             self._done("parse", counts.parse)
+        elif state.unparsed:
+            self._done("parse", ensure_parsed(self.ctx, [segment]))
         updated = updatedb(self.ctx, self.folder.crawldb, [segment.path])
         db = CrawlDb(self.folder.crawldb)
         updated += probe_for_soft_404s(self.ctx, db, self.fetcher, self._not_found_answers)

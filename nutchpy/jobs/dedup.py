@@ -43,7 +43,7 @@ def dedup(
         judge_site(ctx, update, stored)
         alike = same_pages(ctx, update, stored)
         live = update.scan().where(Condition(f"status IN {listed(LIVE)}"))
-        candidates: Relation = sql.store(f"""
+        found = sql.store(f"""
             SELECT url, host, status, score, signature, noindex, duplicate_of, distance,
                    segment, copy_time, fetch_time, last_fetch_time, last_segment, canonical,
                    verdict, added_time, hidden_time, {PARSED} AND verdict IS NULL AS may_be_hit,
@@ -52,8 +52,9 @@ def dedup(
             WHERE status = {Status.DB_DUPLICATE:d} OR duplicate_of IS NOT NULL
                OR sameness IS NOT NULL OR (hidden_time IS NOT NULL AND may_be_hit) OR signature IN (
                     SELECT signature FROM {live} GROUP BY signature HAVING count(*) > 1)""")
-        if group == "domain":
-            candidates = with_domain(sql, candidates)
+        if not found.rows:
+            return Counter(marked=0, restored=0, duplicates=0)
+        candidates = with_domain(sql, found) if group == "domain" else found
         within = "" if group == "none" else f", {group}"
         is_named = ctx.settings[PREFER_NAMED] and tuple(order) == DEFAULT_ORDER
         candidates = _with_naming(sql, candidates, stored if is_named else [])

@@ -35,7 +35,7 @@ class _Reading:
 
 
 def same_pages(ctx: Context, update: Transaction, segments: Sequence[Segment]) -> Relation:
-    """A `signature` and its `sameness`, which is equal for pages that are to be one hit."""
+    """Each `signature` that is to be one hit with another, and the `sameness` that they share."""
     sql, settings = update.sql, ctx.settings
 
     def pages() -> Relation:
@@ -75,7 +75,8 @@ def same_pages(ctx: Context, update: Transaction, segments: Sequence[Segment]) -
         -- Of two pages that name each other, both go with the first.
         SELECT signature, CASE WHEN b.target = read.own THEN least(read.own, a.target)
                                ELSE coalesce(b.target, a.target, read.own) END AS sameness
-        FROM read LEFT JOIN followed a USING (own) LEFT JOIN followed b ON b.own = a.target""")
+        FROM read LEFT JOIN followed a USING (own) LEFT JOIN followed b ON b.own = a.target
+        QUALIFY count(*) OVER (PARTITION BY sameness) > 1""")
 
 
 def _read_unread(

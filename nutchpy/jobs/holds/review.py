@@ -71,8 +71,13 @@ def reviewing(ctx: Context, segment: Segment) -> Iterator["Review | None"]:
     if ctx.settings[HOLD_DAYS] and (holds or any(has_values(path, "trouble") for path in files)):
         with open_sql(sql_budget(ctx.settings)) as sql:
             yield Review(ctx, sql, segment, db, holds)
+        _note_reviewed(segment)
     else:
+        _note_reviewed(segment)  # first, since the parsers may still be at work
         yield None
+
+
+def _note_reviewed(segment: Segment) -> None:
     with segment.editing() as state:
         state.reviewed = len(state.chunks)
 

@@ -141,7 +141,7 @@ def withdrawn_hosts(settings: Settings, sql: Sql, db: Relation, since: int) -> l
 
     Earlier losses count too, as pages fall due by turns, less the pages that took their place.
     """
-    if not settings[HOLD_DAYS]:
+    if not (settings[HOLD_DAYS] and sql.has_rows(db.where(Condition(f"gone_time >= {since}")))):
         return []
     wish = f"""CASE WHEN {HAS_COPY} THEN if(noindex, 'noindex', NULL)
         WHEN http_code = 410 THEN 'HTTP 410'
