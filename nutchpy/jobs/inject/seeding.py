@@ -171,7 +171,10 @@ def _stage(
                 staged.warn(block, number, url, f"ignored {cell[:80]!r}: {error}")
         for plugin in scoring:
             plugin.injected(datum)
-    table = to_table(datums, SEED).take(pa.array(choices + [0] * len(sure), pa.int32()))
+    if len(block.text) < _BULK_CHARACTERS:  # Arrow's `take` is slow to import
+        table = to_table([datums[choice] for choice in choices], SEED)
+    else:
+        table = to_table(datums, SEED).take(pa.array(choices + [0] * len(sure), pa.int32()))
     table = table.set_column(0, "url", pa.concat_arrays([pa.array(urls, pa.string()), sure]))
     write_table(path, table.append_column("place", pa.array(ranks + numbers, pa.int64())))
     staged.counts["injected"] = len(table)
