@@ -172,6 +172,8 @@ def _fail(message: str) -> int:
 
 def main() -> NoReturn:
     streams = StandardStreams()
+    # NumPy's idle threads would each spin for a tenth of a second, while the workers start.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     gc.set_threshold(50_000)  # steps make many short-lived records and few cycles
     status = streams.finish(run(sys.argv[1:]))
     # Everything is committed. Abandoned requests and queries must not hold up the exit.
