@@ -30,8 +30,8 @@ class Engine(Protocol):
     def run_all(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         """Run work that is done outside the interpreter, such as SQL, and wait for all of it."""
 
-    def warm_up(self, *modules: str) -> None:
-        """Start a worker now, which imports these modules while it has no task."""
+    def warm_up(self, *modules: str, workers: int = 1) -> None:
+        """See that so many workers run. New ones import these modules while they have no task."""
 
     def close(self) -> None: ...
 

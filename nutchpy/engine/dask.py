@@ -44,7 +44,7 @@ class DaskEngine:
     def run_all(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         return [future.result() for future in [self.submit(task) for task in tasks]]
 
-    def warm_up(self, *modules: str) -> None:
+    def warm_up(self, *modules: str, workers: int = 1) -> None:
         """A cluster's workers are already running."""
 
     def close(self) -> None:

@@ -33,10 +33,10 @@ class LocalEngine:
     def run_all(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         return list(self._threads.map(lambda task: task(), tasks))
 
-    def warm_up(self, *modules: str) -> None:
+    def warm_up(self, *modules: str, workers: int = 1) -> None:
         with self._lock:
-            if not self._idle and not self._busy:
-                self._idle.append(Worker(modules))
+            while len(self._idle) + len(self._busy) < min(workers, self.slots):
+                self._idle.insert(0, Worker(modules))  # those that are ready get work first
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

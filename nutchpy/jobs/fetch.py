@@ -32,11 +32,13 @@ from nutchpy.storage.fetchlist import remaining
 from nutchpy.storage.hostdelays import read_delays
 from nutchpy.storage.lineage import names_with_copies
 from nutchpy.storage.lock import exclusive
-from nutchpy.storage.segment import Segment
+from nutchpy.storage.segment import GENERATE, Segment
 
 log = logging.getLogger(__name__)
 
 _VISIT_HOPS = 3
+# With no delay, so many pages come faster than one worker can parse them.
+_MANY_URLS = 50
 # Probes get this long even after the time limit, since without them pages would be lost.
 _PROBE_SECONDS = 60
 
@@ -87,6 +89,8 @@ def fetch(
                 locks.enter_context(exclusive(target.path, _list_lock(number), wait=-1))
             target.remove_strays()
         if ctx.engine.is_local:
+            if parse and not ctx.settings[SERVER_DELAY] and state.count(GENERATE) >= _MANY_URLS:
+                ctx.engine.warm_up(ChunkParser.__module__, workers=2)
             parser = ChunkParser(ctx, target) if parse else None
             counts = _Passes(ctx, target, fetcher, threads, parser).over_lists(lists)
         else:
