@@ -79,9 +79,12 @@ def rounds(folder, runs, length=60):
         layered_site(folder, "127.0.8.2", [1] * length) as chain,
     ):
         for label, flags in (("", ()), (", with -scope host", ("-scope", "host"))):
+            # Numbered pages this far from the seed would be taken for an endless series.
+            words = ("-delay", 0, f"-Ddb.trap.max.series.distance={length}", *flags)
             one, many = (
-                median([crawl(folder, [site], "-delay", 0, *flags) for _ in range(runs)])
+                median([crawl(folder, [site], *words) for _ in range(runs)])
                 for site in (short, chain)
             )
+            require_same({len(stored(folder, "parse_data"))}, {length})
             cpu = (many.cpu - one.cpu) / (length - 1)
             show(f"{length} rounds{label}", many, f"{cpu:.3f} CPU s a round")
