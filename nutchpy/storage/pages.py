@@ -1,9 +1,8 @@
 """The current copy of each page: the crawldb says where it is, and a segment holds it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import cycle
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -55,6 +54,12 @@ class Page:
     page_starts: Sequence[int] = ()
 
 
+@dataclass(slots=True)
+class _Size:
+    url: str
+    content_length: int
+
+
 @dataclass(frozen=True)
 class PageBatch:
     """The wanted pages of one chunk. Any process that sees the folders can read it."""
@@ -63,7 +68,7 @@ class PageBatch:
     chunk: Chunk
     datum_files: list[Path]
     count: int
-    share: tuple[int, int] = (0, 1)  # of the pages in `datum_files`: the first, and the step
+    only: frozenset[str] | None = None  # if the other URLs in `datum_files` are another task's
 
     @property
     def work(self) -> float:
@@ -73,8 +78,7 @@ class PageBatch:
 
     def read(self, with_content: bool = False, with_links: bool = True) -> Iterator[Page]:
         """In URL order. Memory is bounded by the size of a chunk."""
-        first, step = self.share
-        wanted = dict(sorted(self._wanted(), key=itemgetter(0))[first::step])
+        wanted = dict(self._wanted())
         texts = self._rows(TEXT, ParseText, wanted)
         has_content = with_content and CONTENT in self.chunk
         contents = self._rows(CONTENT, Content, wanted) if has_content else {}
@@ -86,6 +90,13 @@ class PageBatch:
                 text = texts[key]
                 yield Page(datum, data, text.text, contents.get(key), extra, text.page_starts)
 
+    def sizes(self) -> dict[str, int]:
+        """The length of each page's body."""
+        urls = [row.url for path in self.datum_files for row in read_records(path, schemas.Url)]
+        stored = read_records(self.segment.file(DATA, self.chunk), _Size)
+        lengths = {row.url: row.content_length for row in stored}
+        return {url: lengths[url] for url in urls}
+
     def _wanted(self) -> Iterator[tuple[tuple[str, int | None], tuple[CrawlDatum, dict[str, Any]]]]:
         for path in self.datum_files:
             with pq.ParquetFile(path) as file:
@@ -93,8 +104,9 @@ class PageBatch:
             found = {name: values(table[name]) for name in table.schema.names}
             datums = map(CrawlDatum, *[found.pop(name) for name in schemas.DATUM.names])
             for row, datum in enumerate(datums):
-                extra = {name: column[row] for name, column in found.items()}
-                yield (datum.url, datum.copy_time), (datum, extra)
+                if self.only is None or datum.url in self.only:
+                    extra = {name: column[row] for name, column in found.items()}
+                    yield (datum.url, datum.copy_time), (datum, extra)
 
     def _rows(self, part: str, kind: type[_Row], wanted: Any) -> dict[tuple[str, int], _Row]:
         rows = read_records(self.segment.file(part, self.chunk), kind, 64)
@@ -134,15 +146,22 @@ def plan_pages(
 
 
 def dealt_out(batches: Sequence[PageBatch], hands: int) -> list[list[PageBatch]]:
-    """At most `hands` groups, each with a share of every batch, since a few may differ widely."""
-    hands = max(1, min(hands, int(sum(batch.work for batch in batches) // _WORTH_SHARING)))
-    groups: list[list[PageBatch]] = [[] for _ in range(hands)]
-    turns = cycle(groups)
-    for batch in batches:
-        for first in range(min(hands, batch.count)):
-            count = len(range(first, batch.count, hands))
-            next(turns).append(replace(batch, count=count, share=(first, hands)))
-    return list(filter(None, groups))
+    """A few pages in at most `hands` groups. They go singly, since a few may differ widely."""
+    hands = min(hands, int(sum(batch.work for batch in batches) // _WORTH_SHARING))
+    if hands < 2:
+        return [list(batches)] if batches else []
+    pages = [(size, url, n) for n, b in enumerate(batches) for url, size in b.sizes().items()]
+    shares: list[dict[int, set[str]]] = [defaultdict(set) for _ in range(hands)]
+    loads = [0] * hands
+    for size, url, number in sorted(pages, reverse=True):
+        lightest = loads.index(min(loads))
+        shares[lightest][number].add(url)
+        loads[lightest] += size + _PAGE_BYTES
+    return [
+        [replace(batches[n], count=len(urls), only=frozenset(urls)) for n, urls in share.items()]
+        for share in shares
+        if share
+    ]
 
 
 def find_rows(sql: Sql, segment: Segment, part: str, record: type[T], url: str) -> list[T]:
