@@ -50,10 +50,14 @@ class Plugins:
 
     def enabled(self, kind: str) -> list[Installed]:
         """Third-party plugins come after the built-in ones."""
+        return [plugin for plugin in self._switched_on if plugin.kind == kind]
+
+    @cached_property
+    def _switched_on(self) -> list[Installed]:
         # Scanning entry points is slow, and needless while every named plugin is at hand.
         may_yield = any(p.id in _YIELDING and self.is_on(p) for p in self._local)
         candidates = self.installed if may_yield or self._unmatched(self._local) else self._local
-        return [plugin for plugin in candidates if plugin.kind == kind and self.is_on(plugin)]
+        return list(filter(self.is_on, candidates))
 
     def in_order(self, kind: str, order: Setting[tuple[str, ...]]) -> list[Installed]:
         """The enabled plugins that a `*.order` setting lists, or all of them if it is empty."""

@@ -33,12 +33,14 @@ def segments_in(folder: Path) -> list[Segment]:
 def pending_segments(crawldb: Path, meta: Meta, folder: Path) -> list[Segment]:
     """Segments in `folder`, or generated elsewhere, that hold anything the crawldb has not seen."""
     recorded = (Segment((crawldb.resolve() / path).resolve()) for path in meta.pending)
-    known = {segment.path.resolve(): segment for segment in (*recorded, *segments_in(folder))}
-    states = ((segment, segment.state()) for segment in known.values() if segment.exists())
-    pending = (
-        s for s, state in states if applied_chunks(s, state, meta.absorbed) < len(state.chunks)
-    )
-    return sorted(pending, key=lambda segment: segment.name)
+    present = (*filter(Segment.exists, recorded), *segments_in(folder))
+    states = ((segment, segment.state()) for segment in present)
+    pending = {
+        segment.path.resolve(): segment
+        for segment, state in states
+        if applied_chunks(segment, state, meta.absorbed) < len(state.chunks)
+    }
+    return sorted(pending.values(), key=lambda segment: segment.name)
 
 
 def segments_beside(crawldb: Path, given: Sequence[Segment] = ()) -> list[Segment]:

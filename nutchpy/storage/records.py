@@ -140,7 +140,8 @@ class Staging(Generic[T]):
     def finish(self) -> Counted:
         """All that was added."""
         self._flush()
-        return Counted(str(scan(self._paths, self._schema)), self.count)
+        # The files have the schema's columns, and DuckDB plans faster if it is not told so.
+        return Counted(str(scan(self._paths, None if self._paths else self._schema)), self.count)
 
     def _flush(self) -> None:
         if self._batch:
