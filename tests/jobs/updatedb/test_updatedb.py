@@ -1,8 +1,14 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from nutchpy.jobs.fetch import fetch
+from nutchpy.model.datum import FetchRecord
+from nutchpy.model.status import Status
+from nutchpy.storage.chunks import write_chunk
+from nutchpy.storage.records import read_records
+from nutchpy.storage.segment import FETCH, PARSE, Segment
 from tests.support.web import Reply, links, page, redirect, text
 
 DAY_SECONDS = 86_400
@@ -37,6 +43,17 @@ def test_segments_applied_together_keep_the_copy_and_count_failures_once(cycle, 
     cycle.apply(*reversed(segments))
     home = cycle[site.url()]
     assert (home.status, home.retries, home.segment) == (2, 1, segments[0].name)
+
+
+@pytest.mark.parametrize(("status", "score"), [(Status.FETCH_GONE, 0), (Status.FETCH_SKIPPED, 9)])
+def test_of_two_attempts_in_one_segment_the_listed_request_counts(cycle, site, status, score):
+    segment = Segment(cycle.fetched())
+    (listed,) = read_records(segment.files(FETCH)[0], FetchRecord)
+    later = replace(listed, status=status, score=score, fetch_time=listed.fetch_time + 1)
+    with segment.editing() as state:
+        state.chunks.append(write_chunk(segment.path, "more.parquet", {FETCH: [later], PARSE: []}))
+    assert cycle.apply(segment.path) == {"db_fetched": 1, "new_urls": 1}
+    assert cycle[site.url()].last_fetch_time == listed.fetch_time
 
 
 def test_an_unparsed_segment_is_parsed_first(cycle, site):
