@@ -42,8 +42,10 @@ def connected(options: Mapping[str, str], reusable: bool) -> Iterator[Connection
 def _take(options: Mapping[str, str]) -> Connection:
     with suppress(IndexError):
         connection, present = _idle.pop()
+        # The folder is set even if its name is the same, since it may have been made anew.
+        kept = {item for item in present.items() if item[0] != "temp_directory"}
         try:
-            return _set(connection, options.items() - present.items())
+            return _set(connection, options.items() - kept)
         except duckdb.NotImplementedException:  # one that has spilled cannot change its folder
             connection.close()
     connection = duckdb.connect(config={**_FIXED})

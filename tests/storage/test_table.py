@@ -9,7 +9,7 @@ import pytest
 from nutchpy.config.settings import Settings
 from nutchpy.engine.local import LocalEngine
 from nutchpy.errors import InputError, LockedError, StorageError
-from nutchpy.storage.sql import open_sql
+from nutchpy.storage.sql import open_sql, sql_in
 from nutchpy.storage.sqltext import quote, subquery
 from nutchpy.storage.table import Table
 
@@ -130,3 +130,13 @@ def test_a_folder_of_other_files_is_not_taken_over(table):
     with pytest.raises(InputError, match="not an empty folder"):
         put(table, {"http://a.test/": 0})
     assert [path.name for path in table.path.iterdir()] == ["notes.txt"]
+
+
+def test_sessions_can_spill_one_after_another_to_a_folder_that_is_made_anew(tmp_path):
+    work = tmp_path / "work"
+    for _ in range(3):
+        work.mkdir()
+        with sql_in(work, 20) as sql:
+            assert sql.store("SELECT hash(n) FROM range(4_000_000) t(n)").rows == 4_000_000
+            assert any((work / "spill").iterdir())
+        shutil.rmtree(work)
