@@ -17,6 +17,10 @@ class Engine(Protocol):
     def is_local(self) -> bool:
         """Whether tasks run on this machine, so that a small job is quicker done in place."""
 
+    @property
+    def slots_at_hand(self) -> int:
+        """How many could run at once with no wait for a worker to start, if the caller runs one."""
+
     def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
         """Run Python-heavy work in a worker process, where `watchdog.watched` applies.
 
@@ -26,8 +30,8 @@ class Engine(Protocol):
     def run_all(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         """Run work that is done outside the interpreter, such as SQL, and wait for all of it."""
 
-    def warm_up(self, *modules: str) -> None:
-        """Start the workers now and have them import these modules."""
+    def warm_up(self, *modules: str, workers: int = 1) -> None:
+        """See that so many workers run. New ones import these modules while they have no task."""
 
     def close(self) -> None: ...
 

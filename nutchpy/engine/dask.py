@@ -32,6 +32,10 @@ class DaskEngine:
         self._executor: Any = None
         self.slots = self._connect()
 
+    @property
+    def slots_at_hand(self) -> int:
+        return self.slots
+
     def submit(self, function: Callable[..., T], *args: Any) -> Future[T]:
         call = _Call(self._run_id, function, args)
         future: Future[T] = self._executor.submit(_run_beside_worker, call)
@@ -40,7 +44,7 @@ class DaskEngine:
     def run_all(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
         return [future.result() for future in [self.submit(task) for task in tasks]]
 
-    def warm_up(self, *modules: str) -> None:
+    def warm_up(self, *modules: str, workers: int = 1) -> None:
         """A cluster's workers are already running."""
 
     def close(self) -> None:

@@ -1,7 +1,8 @@
 """The current copy of each page: the crawldb says where it is, and a segment holds it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,6 +31,10 @@ T = TypeVar("T")
 _Row = TypeVar("_Row", ParseText, Content)
 
 _LINK_COLUMNS = ("outlink_urls", "outlink_anchors", "dropped_urls", "dropped_reasons")
+# What a page costs beyond its text, and how much it takes to be worth handing some to a worker.
+_PAGE_BYTES, _WORTH_SHARING = 200, 15_000
+# With less than this for each, starting workers takes longer than the work.
+WORTH_A_WORKER = 250_000
 
 # Conditions on crawldb rows.
 HAS_COPY = Condition(f"status IN {listed([*LIVE, Status.DB_UNFETCHED])} AND segment IS NOT NULL")
@@ -49,6 +54,12 @@ class Page:
     page_starts: Sequence[int] = ()
 
 
+@dataclass(slots=True)
+class _Size:
+    url: str
+    content_length: int
+
+
 @dataclass(frozen=True)
 class PageBatch:
     """The wanted pages of one chunk. Any process that sees the folders can read it."""
@@ -57,6 +68,13 @@ class PageBatch:
     chunk: Chunk
     datum_files: list[Path]
     count: int
+    only: frozenset[str] | None = None  # if the other URLs in `datum_files` are another task's
+
+    @property
+    def work(self) -> float:
+        """About what reading it costs, in bytes of compressed text."""
+        stored = self.chunk[TEXT]
+        return self.count * (stored.size / stored.rows + _PAGE_BYTES)
 
     def read(self, with_content: bool = False, with_links: bool = True) -> Iterator[Page]:
         """In URL order. Memory is bounded by the size of a chunk."""
@@ -72,6 +90,13 @@ class PageBatch:
                 text = texts[key]
                 yield Page(datum, data, text.text, contents.get(key), extra, text.page_starts)
 
+    def sizes(self) -> dict[str, int]:
+        """The length of each page's body."""
+        urls = [row.url for path in self.datum_files for row in read_records(path, schemas.Url)]
+        stored = read_records(self.segment.file(DATA, self.chunk), _Size)
+        lengths = {row.url: row.content_length for row in stored}
+        return {url: lengths[url] for url in urls}
+
     def _wanted(self) -> Iterator[tuple[tuple[str, int | None], tuple[CrawlDatum, dict[str, Any]]]]:
         for path in self.datum_files:
             with pq.ParquetFile(path) as file:
@@ -79,8 +104,9 @@ class PageBatch:
             found = {name: values(table[name]) for name in table.schema.names}
             datums = map(CrawlDatum, *[found.pop(name) for name in schemas.DATUM.names])
             for row, datum in enumerate(datums):
-                extra = {name: column[row] for name, column in found.items()}
-                yield (datum.url, datum.copy_time), (datum, extra)
+                if self.only is None or datum.url in self.only:
+                    extra = {name: column[row] for name, column in found.items()}
+                    yield (datum.url, datum.copy_time), (datum, extra)
 
     def _rows(self, part: str, kind: type[_Row], wanted: Any) -> dict[tuple[str, int], _Row]:
         rows = read_records(self.segment.file(part, self.chunk), kind, 64)
@@ -117,6 +143,25 @@ def plan_pages(
         for n in sorted(files)
     ]
     return batches, wanted.rows - sum(counts.values())
+
+
+def dealt_out(batches: Sequence[PageBatch], hands: int) -> list[list[PageBatch]]:
+    """A few pages in at most `hands` groups. They go singly, since a few may differ widely."""
+    hands = min(hands, int(sum(batch.work for batch in batches) // _WORTH_SHARING))
+    if hands < 2:
+        return [list(batches)] if batches else []
+    pages = [(size, url, n) for n, b in enumerate(batches) for url, size in b.sizes().items()]
+    shares: list[dict[int, set[str]]] = [defaultdict(set) for _ in range(hands)]
+    loads = [0] * hands
+    for size, url, number in sorted(pages, reverse=True):
+        lightest = loads.index(min(loads))
+        shares[lightest][number].add(url)
+        loads[lightest] += size + _PAGE_BYTES
+    return [
+        [replace(batches[n], count=len(urls), only=frozenset(urls)) for n, urls in share.items()]
+        for share in shares
+        if share
+    ]
 
 
 def find_rows(sql: Sql, segment: Segment, part: str, record: type[T], url: str) -> list[T]:
