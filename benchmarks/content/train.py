@@ -17,6 +17,7 @@ from benchmarks.content.wcxb import f1, print_by_type, read_samples, words
 from nutchpy.config.settings import Settings
 from nutchpy.content.trees import LEAVES, Trees
 from nutchpy.plugins.parsers.html.features import Features
+from nutchpy.plugins.parsers.html.layout import Layout
 from nutchpy.plugins.parsers.html.maincontent import MODEL_FILE, HtmlExtractor
 
 FOLDS = 4
@@ -80,16 +81,15 @@ def labels_of(lines, expected):
 def examples_of(samples):
     extractor = HtmlExtractor(Settings.of({}))
     for sample in [*samples, *map(without_hints, samples[::3])]:
-        _, head, outline = extractor.read(sample.content)
-        lines = [words(line.text) for line in outline.lines]
-        if not any(lines):
+        _, head, outline, _ = extractor.read(sample.content)
+        if not outline or not any(lines := list(map(words, outline.texts))):
             continue
         labels, sizes = labels_of(lines, sample.main_content), np.array(list(map(len, lines)))
         expected = len(words(sample.main_content))
         if labels @ sizes > 0.5 * expected:  # else the labels were made from another page
             # As in the score, each page counts the same. Short lines count a little more.
             weights = 200 * (sizes + 2) * (sizes > 0) / (expected + 0.1 * sizes.sum() + 50)
-            matrix = Features(outline, head).matrix()
+            matrix = Features(Layout(outline), head).matrix()
             yield Example(fold_of(sample), matrix, labels, weights)
 
 

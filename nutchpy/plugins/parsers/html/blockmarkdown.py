@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 from html import escape
-from itertools import dropwhile
+from itertools import chain, dropwhile
 
 from turbohtml import Element, Node, Text
 
 from nutchpy.content.markdown import html_as_markdown
-from nutchpy.plugins.parsers.html.outline import HEADINGS, PREFORMATTED, Box, Line
+from nutchpy.plugins.parsers.html.outline import HEADINGS, PREFORMATTED, Outline
 from nutchpy.plugins.parsers.links import resolve
 
 _KEPT_TAGS = (
@@ -24,26 +24,26 @@ _LINK_SCHEMES = ("http:", "https:", "ftp:", "mailto:", "tel:", "file:")
 
 
 class MarkdownWriter:
-    def __init__(self, base: str, codec: str) -> None:
-        self._base, self._codec = base, codec
+    def __init__(self, outline: Outline, base: str, codec: str) -> None:
+        self._outline, self._base, self._codec = outline, base, codec
 
-    def block(self, box: Box, lines: list[Line], tag: str) -> str:
+    def block(self, box: Element, lines: list[int], tag: str) -> str:
         """The lines, with the tags between them and `box`, which is written as a `tag`."""
         if tag == "pre":
-            return html_as_markdown(_code(lines[0]))
-        nodes = dropwhile(_is_break, (node for line in lines for node in line.nodes))
+            return html_as_markdown(_code(box, self._outline.texts[lines[0]]))
+        nodes = dropwhile(_is_break, chain.from_iterable(map(self._outline.nodes, lines)))
         # A link may hold whole boxes.
-        link = box.element.closest("a[href]") if tag == "p" or tag in HEADINGS else None
+        link = box.closest("a[href]") if tag == "p" or tag in HEADINGS else None
         opening, closing = self._tags(link) if link else ("", "")
-        inner = self._markup(nodes, box.element, tag in HEADINGS)
-        start = self._tags(box.element)[0] if tag == box.tag else f"<{tag}>"
+        inner = self._markup(nodes, box, tag in HEADINGS)
+        start = self._tags(box)[0] if tag == box.tag else f"<{tag}>"
         return html_as_markdown(f"{start}{opening}{inner}{closing}")
 
-    def images_before(self, box: Box, line: Line) -> str:
+    def images_before(self, box: Element, line: int) -> str:
         """The images between the last line and this box's first."""
-        images = [n for n in line.nodes if isinstance(n, Element) and n.tag == "img"]
+        images = [n for n in self._outline.nodes(line) if isinstance(n, Element) and n.tag == "img"]
         images = [i for i in images if not i.closest("a[href^='#']")]  # such as "to the top"
-        markup = " ".join(self._tags(i)[0] for i in images if box.element not in i.ancestors)
+        markup = " ".join(self._tags(i)[0] for i in images if box not in i.ancestors)
         return markup and html_as_markdown(markup)
 
     def _markup(self, nodes: Iterable[Node], root: Element, inline: bool) -> str:
@@ -54,8 +54,6 @@ class MarkdownWriter:
             while isinstance(above, Element) and above not in end_tags:
                 path.append(above)
                 above = above.parent
-            if above is None and path and path[-1].tag == "br":
-                parts.append("<br>")  # it stands for the edge of a box in preformatted text
             if above not in end_tags:
                 continue
             while next(reversed(end_tags)) != above:
@@ -92,7 +90,6 @@ def _is_break(node: Node) -> bool:
     return isinstance(node, Element) and node.tag == "br"
 
 
-def _code(line: Line) -> str:
-    element = line.box.element
+def _code(element: Element, text: str) -> str:
     classes = (element.select_one("code[class]") or element).attr("class") or ""
-    return f'<pre><code class="{escape(classes)}">{escape(line.text)}</code></pre>'
+    return f'<pre><code class="{escape(classes)}">{escape(text)}</code></pre>'

@@ -7,15 +7,18 @@ from numpy.typing import NDArray
 from turbohtml import unescape
 
 from nutchpy.plugins.parsers.html.head import Head
-from nutchpy.plugins.parsers.html.hints import HINTS, hints_of
-from nutchpy.plugins.parsers.html.outline import CODE, HEADING, JUMP, SMALL, STRONG, Outline
+from nutchpy.plugins.parsers.html.hints import HINTS
+from nutchpy.plugins.parsers.html.layout import Layout, code_points
+from nutchpy.plugins.parsers.html.outline import (
+    CODE,
+    HEADING,
+    JUMP,
+    SMALL,
+    STRONG,
+    Indexes,
+    Numbers,
+)
 
-Numbers = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Indexes = NDArray[np.intp]
-
-_TAGS = ("h1", "h2", "h3", "h4", "p", "pre", "li", "td", "th", "dt", "dd", "div")
-_TAG_NUMBERS = {tag: number for number, tag in enumerate(_TAGS)}
 _BITS = np.array([JUMP, STRONG, CODE, SMALL, HEADING])[:, None]
 _HINT_BITS = np.array(list(HINTS.values()))[:, None]
 STOPS = tuple(".!?。！？؟।")
@@ -23,8 +26,6 @@ _PAGE_HINTS = ("message", "comment", "product", "card", "post")
 _PAGE_TYPES = ("Product", "Article", "Posting", "FAQ", "Forum", "Collection", "ItemList", "Service")
 # Every line is looked for in the page's description of itself, so only this much of it is read.
 _MOST_DESCRIBED = 20_000
-# The weight that a hint has on a box with 70% of the page's text.
-_MOST_OF_PAGE = 30
 _COMMAS = ",;，、،"
 # A line's surroundings are the first boxes around it that have this many lines.
 _SURROUNDINGS = (2, 6, 20, 60)
@@ -42,25 +43,22 @@ for _kind, _characters in ((1, STOPS), (2, _COMMAS), (3, "0123456789"), (5, " ")
 class Features:
     """Each matrix has a row for each feature and a column for each line."""
 
-    def __init__(self, outline: Outline, head: Head) -> None:
-        lines, boxes = outline.lines, outline.boxes
-        self._head, self._boxes = head, boxes
-        self._bits = np.array([line.bits for line in lines])
-        self._texts = [line.text for line in lines]
-        self._characters = np.array(list(map(len, self._texts)))
+    def __init__(self, layout: Layout, head: Head) -> None:
+        outline = self._outline = layout.outline
+        boxes = self._boxes = outline.boxes
+        lines = self._texts = outline.texts
+        self._head, self._layout = head, layout
+        self._bits, self._characters = outline.bits, outline.lengths
         self._kinds = self._count_kinds()
-        self.size: Numbers = self._characters + 2.0 * self._kinds[6]
-        self.linked: Numbers = np.array([line.linked for line in lines])
-
-        number = {box: number for number, box in enumerate(boxes)}
-        self._own = np.array([number[line.box] for line in lines])
-        self._parent = np.array([number[box.parent or box] for box in boxes])
-        self._first = np.array([box.first for box in boxes])
-        self._end = np.array([box.end for box in boxes])
-        self._classes = [box.element.attr("class") for box in boxes]
-        self._hints = np.array(list(map(hints_of, boxes, self._classes)))
+        self.size, self.linked = layout.size, layout.linked
+        self._own, self._parent, self._first, self._end = (
+            outline.box,
+            boxes.parent,
+            boxes.first,
+            boxes.end,
+        )
+        self._classes, self._hints = layout.classes, layout.hints
         self.hints = self._inherited_hints()
-        self._within = _HINT_BITS[:, 0] @ (self.hints > _MOST_OF_PAGE)
         self._around = np.array([self._enclosing(count) for count in _SURROUNDINGS])
         # The lines of each of those boxes, then those just before and after each line.
         at = np.arange(len(lines))
@@ -68,8 +66,8 @@ class Features:
         self._starts = np.vstack([self._first[self._around], windows[:, 0]])
         self._ends = np.vstack([self._end[self._around], windows[:, 1]])
         self._neighbours = (at + _NEIGHBOURS).clip(0, len(lines) - 1)
-        self._tags = np.array([_TAG_NUMBERS.get(box.tag, len(_TAGS)) for box in boxes])[self._own]
-        self._depth = self._spread(np.zeros_like(self._first), np.arange(len(boxes)), 1.0, 1)[0]
+        self._tags = np.minimum(boxes.tags, 12)[self._own]
+        self._depth = boxes.depth[self._own] + 1
 
     def matrix(self) -> NDArray[np.float32]:
         size, linked, count = self.size, self.linked, len(self.size)
@@ -123,7 +121,7 @@ class Features:
                 sums[3, :boxes] / sums[4, :boxes],
                 sums[4, :boxes],
                 (self._starts[1:boxes] <= top) & (top < self._ends[1:boxes]),
-                self._depth - self._box_depth()[self._around],
+                self._depth - self._boxes.depth[self._around],
                 size[self._neighbours],
                 linked[self._neighbours[1:3]],
                 self._tags[self._neighbours[1:3]],
@@ -135,23 +133,6 @@ class Features:
             ],
             dtype=np.float32,
         )
-
-    def has(self, bits: int) -> Mask:
-        found: Mask = (self._bits & bits) > 0
-        return found
-
-    def within(self, *names: str) -> Mask:
-        """Which lines are in a box with one of these hints that is not most of the page."""
-        found: Mask = (self._within & sum(HINTS[name] for name in {*names})) > 0
-        return found
-
-    def smallest_box(self, values: Numbers, share: float) -> Mask:
-        """The lines of the innermost box that holds this share of the values."""
-        before = np.concatenate([[0], np.cumsum(values)])
-        box = np.argmax(before[self._end] - before[self._first] >= share * before[-1])
-        at = np.arange(len(values))
-        inside: Mask = (self._first[box] <= at) & (at < self._end[box])
-        return inside
 
     def hint(self, name: str) -> Numbers:
         found: Numbers = self.hints[HINTS[name].bit_length() - 1]
@@ -180,7 +161,7 @@ class Features:
     def _lookalikes(self) -> list[Numbers]:
         """Of boxes with the same tag and classes, as a listing's entries or a forum's posts are."""
         numbers: dict[tuple[str, str | None], int] = {}
-        keys = zip([box.tag for box in self._boxes], self._classes, strict=True)
+        keys = zip(self._boxes.tags.tolist(), self._classes, strict=True)
         look = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
         pairs = (look * len(numbers) + look[self._parent])[self._own]
         count, size, linked = self._by_group(np.unique(pairs, return_inverse=True)[1])
@@ -190,7 +171,7 @@ class Features:
     def _under_heading(self) -> list[Numbers]:
         """Of the last heading, and of the lines from it to the next."""
         at = np.arange(len(self.size))
-        last = np.maximum.accumulate(at * self.has(HEADING))
+        last = np.maximum.accumulate(at * self._outline.has(HEADING))
         heading = np.array([at - last, self._tags[last], self.size[last], self.linked[last]])
         return [heading, np.array(self._by_group(last)[1:])]
 
@@ -224,18 +205,8 @@ class Features:
         np.subtract.at(steps, rows * width + self._end[boxes], weights)
         return steps.cumsum().reshape(height, width)[:, :-1]
 
-    def _box_depth(self) -> Indexes:
-        depth, up = (self._parent != np.arange(len(self._parent))).astype(np.intp), self._parent
-        while (up != up[-1]).any():
-            depth, up = depth + depth[up], up[up]
-        return np.asarray(depth)
-
-    def _enclosing(self, least: int) -> Indexes:
-        """For each line, the first box around it with so many lines, else the body."""
-        up = np.where(self._end - self._first >= least, np.arange(len(self._end)), self._parent)
-        while ((further := up[up]) != up).any():
-            up = further
-        return np.asarray(up[self._own])
+    def _enclosing(self, least):
+        return self._boxes.nearest(self._end - self._first >= least)[self._own]
 
     def _sums(self, values: Numbers) -> Numbers:
         """For each row of values, its sum over each of a line's surroundings."""

@@ -3,7 +3,10 @@
 import re
 from functools import lru_cache
 
-from nutchpy.plugins.parsers.html.outline import HEADINGS, Box
+import numpy as np
+from turbohtml import Element
+
+from nutchpy.plugins.parsers.html.outline import BOXES, HEADINGS, Boxes, Indexes
 
 # A word in capitals is a tag or a role; the rest are words in ids and classes.
 _WORDS = {
@@ -59,32 +62,38 @@ _WORDS = {
 }
 HINTS = {name: 1 << bit for bit, name in enumerate(_WORDS)}
 _HINT_OF = {word: HINTS[name] for name, words in _WORDS.items() for word in words.split()}
-_TITLED = HEADINGS | {"section", "dt"}
+_TAG_HINTS = np.array([_HINT_OF.get(tag.upper(), 0) for tag in (*BOXES, "")])
+_TITLED = (*HEADINGS, "section", "dt")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+")
+# What classes tell besides.
+_SECTION, _FOOTNOTE = 1 << len(HINTS), 2 << len(HINTS)
 
 
-def hints_of(box: Box, classes: str | None) -> int:
-    attribute = box.element.attr
-    hints = _HINT_OF.get(box.tag.upper(), 0)
-    if classes:
-        hints |= _named(classes)
+def hints_of(boxes: Boxes, classes: list[str | None]) -> Indexes:
+    """For each box, the bits of its hints."""
+    elements = boxes.elements
+    named = {names: _named(names) if names else 0 for names in set(classes)}
+    hints: Indexes = _TAG_HINTS[boxes.tags] | np.array([named[names] for names in classes])
     # A manual makes its ids from its headings, so they tell the subject and not the purpose.
-    if (name := attribute("id")) and box.tag not in _TITLED and "sect" not in (classes or ""):
-        hints |= _named(name)
-    if role := attribute("role"):
-        hints |= _HINT_OF.get(role.upper(), 0)
-    if (style := attribute("style")) and "display:none" in style.replace(" ", ""):
-        hints |= HINTS["hidden"]
-    if hints & HINTS["folded"]:  # a closed tab is one click away
-        hints &= ~HINTS["hidden"]
-    if classes and "footnote" in classes:
-        hints &= ~HINTS["aside"]
-    return hints
+    for box in np.flatnonzero(~boxes.tagged(*_TITLED) & (hints & _SECTION == 0)).tolist():
+        if name := elements[box].attr("id"):
+            hints[box] |= _named(name) & ~_FOOTNOTE
+    body = elements[0]
+    others = {e: _by_role_or_style(e) for e in (body, *body.select("[role], [style*=none]"))}
+    hints |= np.array([others.get(element, 0) for element in elements])
+    hints[hints & HINTS["folded"] > 0] &= ~HINTS["hidden"]  # a closed tab is one click away
+    hints[hints & _FOOTNOTE > 0] &= ~HINTS["aside"]
+    return hints & (_SECTION - 1)
+
+
+def _by_role_or_style(element: Element) -> int:
+    hidden = "display:none" in (element.attr("style") or "").replace(" ", "")
+    return _HINT_OF.get((element.attr("role") or "").upper(), 0) | HINTS["hidden"] * hidden
 
 
 @lru_cache(maxsize=16384)
 def _named(names: str) -> int:
-    hints = 0
+    hints = _SECTION * ("sect" in names) | _FOOTNOTE * ("footnote" in names)
     for word in _NAME_PART.findall(names):
         hints |= _HINT_OF.get(word.lower(), 0)
     return hints

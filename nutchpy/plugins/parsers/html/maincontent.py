@@ -1,9 +1,10 @@
 """The main content of a stored HTML page."""
 
 import json
-from itertools import groupby
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import turbohtml
 
 from nutchpy.config.options.content import CONTENT_EXCLUDE, CONTENT_GUESS, CONTENT_SELECTOR
@@ -22,13 +23,14 @@ from nutchpy.plugins.parsers.directives import Directives
 from nutchpy.plugins.parsers.html.blockmarkdown import MarkdownWriter
 from nutchpy.plugins.parsers.html.head import Head
 from nutchpy.plugins.parsers.html.marks import marks_of, reveal_parked
-from nutchpy.plugins.parsers.html.outline import HEADING, HIDDEN, LINK, Outline, outline_of
+from nutchpy.plugins.parsers.html.outline import HEADING, HIDDEN, LINK, TAG_NUMBERS, Outline
+from nutchpy.plugins.parsers.html.reader import Reader
 from nutchpy.plugins.parsers.html.sections import block_boxes, sections_of
-from nutchpy.plugins.parsers.html.selection import ASIDE, KEPT, verdicts
+from nutchpy.plugins.parsers.html.selection import ASIDE, KEPT, VERDICTS, verdicts
 from nutchpy.plugins.parsers.html.tree import build_tree
 
 # Raise it with any change to the code that can change a result, so that pages are indexed again.
-_VERSION = 4
+_VERSION = 5
 # Made by benchmarks/content/train.py from WCXB, by Murrough Foley (CC-BY-4.0).
 MODEL_FILE = Path(__file__).with_name("model.json")
 
@@ -54,39 +56,47 @@ class HtmlExtractor:
     def extract(
         self, content: Content, template: Template = frozenset(), markdown: bool = False
     ) -> MainContent:
-        codec, head, outline = self.read(content)
+        codec, head, outline, main = self.read(content, template)
+        if outline is None:
+            return main
         blocks = block_boxes(outline)
         found = verdicts(outline, blocks, head, template, self._model if self._guess else None)
 
         quotable = self._directives.allow_snippets(head.named, content.headers)
-        writer = MarkdownWriter(head.base_url(content.url), codec) if markdown else None
-        kept = [verdict == KEPT for verdict in found]
-        sections = sections_of(outline.lines, blocks, kept, quotable, writer)
-        main = MainContent(sections, left_out=outline.left_out)
-        for verdict, run in groupby(zip(found, outline.lines, strict=True), key=lambda x: x[0]):
-            if verdict == ASIDE:
-                main.aside += [line.text for _, line in run]
+        writer = MarkdownWriter(outline, head.base_url(content.url), codec) if markdown else None
+        kept = found == VERDICTS.index(KEPT)
+        main.sections = sections_of(outline, blocks, kept, quotable, writer)
+        changes = (np.flatnonzero(found[1:] != found[:-1]) + 1).tolist()
+        aside = []
+        for start, end in pairwise([0, *changes, len(found)]):
+            if (verdict := VERDICTS[found[start]]) == ASIDE:
+                aside += outline.texts[start:end]
             elif verdict != KEPT:
-                main.left_out.append(LeftOut("\n".join(line.text for _, line in run), verdict))
-        for text in outline.fallback:
-            if is_repeated(text, template):
-                main.left_out.append(LeftOut(text, TEMPLATE))
-            else:
-                main.aside.append(text)
+                main.left_out.append(LeftOut("\n".join(outline.texts[start:end]), verdict))
+        main.aside[:0] = aside
         return main
 
-    def read(self, content: Content) -> tuple[str, Head, Outline]:
-        """The page's encoding, head and lines, before any guess."""
+    def read(
+        self, content: Content, template: Template = frozenset()
+    ) -> tuple[str, Head, Outline | None, MainContent]:
+        """The page's encoding, head and lines, and the text that needs no guess to be set apart."""
         codec, markup = self._decoder.decode(content)
         document = build_tree(markup, content.content_type)
         reveal_parked(document)
         head = Head.read(document)
         if (body := document.find("body")) is None:
-            return codec, head, Outline()
+            return codec, head, None, MainContent()
         selector, excludes = self._by_hand(host_of(content.url))
-        outline = outline_of(body, marks_of(body, selector, excludes, self._guess))
-        _promote_title(outline, head.title)
-        return codec, head, outline
+        reader = Reader(body, marks_of(body, selector, excludes, self._guess))
+        if outline := reader.read():
+            _promote_title(outline, head.title)
+        settled = MainContent(left_out=reader.left_out)
+        for text in reader.fallback:
+            if is_repeated(text, template):
+                settled.left_out.append(LeftOut(text, TEMPLATE))
+            else:
+                settled.aside.append(text)
+        return codec, head, outline, settled
 
     def unmatched_selector(self, content: Content) -> str:
         """The selector for this page's main content, if it matches nothing."""
@@ -102,15 +112,15 @@ class HtmlExtractor:
 
 def _promote_title(outline: Outline, title: str) -> None:
     """A line that says just what `<title>` does is an `h1`, if it stands above any other."""
-    size, title = len(title), title.lower()
-    same = [line for line in outline.lines if len(line.text) == size and line.text.lower() == title]
-    same = [line for line in same if not line.bits & (LINK | HIDDEN)]
-    for line in ([line for line in same if line.bits & HEADING] or same)[:1]:
-        box = line.box
-        alone = box.tag in ("div", "p", "h2", "h3") and box.end - box.first == 1
-        if alone and all(above.box.tag != "h1" for above in outline.lines[: box.first]):
-            box.tag = box.element.tag = "h1"
-            line.bits |= HEADING
+    boxes, bits = outline.boxes, outline.bits
+    as_long = np.flatnonzero((outline.lengths == len(title)) & ~outline.has(LINK | HIDDEN))
+    same = [line for line in as_long.tolist() if outline.texts[line].lower() == title.lower()]
+    for line in ([line for line in same if bits[line] & HEADING] or same)[:1]:
+        box = outline.box[line]
+        alone = boxes.tagged("div", "p", "h2", "h3")[box] and boxes.end[box] - boxes.first[box] == 1
+        if alone and not outline.tagged("h1")[:line].any():
+            boxes.elements[box].tag, boxes.tags[box] = "h1", TAG_NUMBERS["h1"]
+            bits[line] |= HEADING
 
 
 def _by_host(settings: Settings, setting: Setting[str]) -> dict[str, str]:

@@ -2,9 +2,10 @@
 
 import re
 
-from turbohtml import Comment, Document, Element
+from turbohtml import Comment, Document, Element, Text
 
-from nutchpy.plugins.parsers.html.outline import CHOSEN, HIDDEN, NO_SNIPPET, Marks
+from nutchpy.plugins.parsers.html.outline import CHOSEN, HIDDEN, NO_SNIPPET
+from nutchpy.plugins.parsers.html.reader import Marks
 
 MENU = "menu"
 MAIN = "main, [role=main]"
@@ -26,6 +27,9 @@ _NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
 _SHOWN_ON_REQUEST = (
     "[role=tabpanel], [role=region], [hidden=until-found], [class*=accordion], [class*=tab-pane]"
 )
+_PERMALINKS = "a[href^='#'], :is(h1, h2, h3, h4, h5, h6) a[href*='#']"
+_WORD = re.compile(r"\w")
+_GOOGLE_SWITCH = re.compile(r"\s*google(off|on)\s*:\s*(index|all|snippet)\s*", re.IGNORECASE)
 # React streams a part as <div hidden id="S:1">, and a script moves it to <template id="B:1">.
 _STREAMED = re.compile(r"(.*)S:([0-9a-f]+)")
 
@@ -75,7 +79,26 @@ def marks_of(body: Element, selector: str, excludes: list[str], guess: bool) -> 
         reasons |= dict.fromkeys(_menus(body), MENU)
     for query, reason in (_IGNORED | dict.fromkeys(excludes, "parser.content.exclude")).items():
         reasons |= dict.fromkeys(_matching(body, query), reason)
-    return {**marks, **reasons}
+    for link in body.select(_PERMALINKS):
+        if len(sign := link.text.strip()) == 1 and not _WORD.match(sign):  # such as ¶ or #
+            link.clear()
+    return {**marks, **reasons, **_switched_off(body)}
+
+
+def _switched_off(body: Element) -> Marks:
+    """Wraps each text between googleoff and googleon comments in an element that can be marked."""
+    comments = (c for c in body.xpath_iter(".//comment()") if isinstance(c, Comment))
+    switches = {c: found for c in comments if (found := _GOOGLE_SWITCH.fullmatch(c.data))}
+    marks: dict[Element, int | str] = {}
+    off: set[str] = set()
+    for node in list(body.descendants) if switches else ():
+        if isinstance(node, Comment) and node in switches:
+            state, what = map(str.lower, switches[node].groups())
+            named = {"index", "snippet"} if what == "all" else {what}
+            off = off | named if state == "off" else off - named
+        elif off and isinstance(node, Text) and not node.data.isspace():
+            marks[node.wrap(Element("span"))] = "googleoff" if "index" in off else NO_SNIPPET
+    return marks
 
 
 def _matching(body: Element, selector: str) -> list[Element]:
@@ -100,14 +123,11 @@ def _menus(body: Element) -> list[Element]:
     for element in body.select(_NAVIGATION):
         if element not in seen and element.closest(MAIN) is None:
             seen.update(element.select(_NAVIGATION))
-            if _prose_length(element) * 2 < _length(element) and not element.select_one(MAIN):
+            links = "".join([link.text for link in element.iter_elements("a")])
+            if 2 * _length(links) > _length(element.text) and not element.select_one(MAIN):
                 menus.append(element)
     return menus
 
 
-def _prose_length(element: Element) -> int:
-    return _length(element) - sum(map(_length, element.iter_elements("a")))
-
-
-def _length(element: Element) -> int:
-    return len("".join(element.text.split()))
+def _length(text: str) -> int:
+    return len("".join(text.split()))

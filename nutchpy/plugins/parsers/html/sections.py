@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, groupby, islice
+from itertools import groupby, islice, pairwise
 
+import numpy as np
 from turbohtml import Element
 
 from nutchpy.model.maincontent import Block, Section
 from nutchpy.plugins.parsers.html.blockmarkdown import MarkdownWriter
 from nutchpy.plugins.parsers.html.outline import (
+    BOXES,
     HEADING,
     HEADINGS,
     NO_SNIPPET,
     PREFORMATTED,
-    Box,
-    Line,
+    TAG_NUMBERS,
+    Indexes,
+    Mask,
     Outline,
 )
 
-_COMPOUND = frozenset({"ul", "ol", "table", "blockquote"})
+_COMPOUND = ("ul", "ol", "table", "blockquote")
 # A cell with more lines is a column of the page's layout.
 _MOST_CELL_LINES = 12
 # A "heading" that is longer has lost its end tag.
@@ -26,137 +29,125 @@ _LONGEST_HEADING = 300
 _ANCHOR_REACH = 5
 
 
-def block_boxes(outline: Outline) -> list[Box]:
+def block_boxes(outline: Outline) -> Indexes:
     """For each line, the box of its block: a heading, list, table or quotation, else its own."""
-    lines = outline.lines
-    headings = [0, *accumulate(bool(line.bits & HEADING) for line in lines)]
-    found = [line.box for line in lines]
-    wholes: list[Box] = []
-    layout = -1  # where the last thing starts that a table of data would not hold
-    for box in outline.boxes:
-        if box.tag in HEADINGS:
-            whole = sum(len(line.text) for line in lines[box.first : box.end][:20])
-            if whole > _LONGEST_HEADING:
-                continue
-        elif box.tag not in _COMPOUND:
-            if box.tag == "td" and box.end - box.first > _MOST_CELL_LINES:
-                layout = box.first
-            continue
-        elif box.tag == "table":
-            one_row = _row(lines[box.first]) is _row(lines[box.end - 1])
-            is_layout = layout >= box.first or box.element.attr("role") == "presentation"
-            is_layout |= one_row and lines[box.first].box.tag not in ("td", "th")
-            layout = box.first
-            if is_layout:
-                continue
-        if box.tag in HEADINGS or headings[box.end] == headings[box.first]:
-            while wholes and wholes[-1].first >= box.first:
-                wholes.pop()
-            wholes.append(box)
-    for box in wholes:
-        found[box.first : box.end] = [box] * (box.end - box.first)
-    return found
+    boxes = outline.boxes
+    first, end = boxes.first, boxes.end
+    whole = boxes.tagged(*_COMPOUND) & (boxes.sums(outline.has(HEADING)) == 0)
+    whole |= boxes.tagged(*HEADINGS) & (boxes.sums(outline.lengths) <= _LONGEST_HEADING)
+    if len(tables := np.flatnonzero(whole & boxes.tagged("table"))):
+        whole[tables] = _hold_data(outline, tables)
+    # The boxes are in the page's order, so one is outermost if no earlier one ends after its start.
+    whole[1:] &= np.maximum.accumulate(end * whole)[:-1] <= first[1:]
+    block = boxes.nearest(whole)[outline.box]
+    return np.where(block > 0, block, outline.box)
+
+
+def _hold_data(outline: Outline, tables: Indexes) -> Mask:
+    """A table that lays out the page has columns, or other tables, or one row of boxes."""
+    boxes = outline.boxes
+    first, end = boxes.first[tables], boxes.end[tables]
+    columns = boxes.tagged("td") & (boxes.end - boxes.first > _MOST_CELL_LINES)
+    parts = np.flatnonzero(columns | boxes.tagged("table"))
+    following = np.append(boxes.first[parts], len(outline.texts))[parts.searchsorted(tables) + 1]
+    rows = _rows(outline)
+    one_row = (rows[first] == rows[end - 1]) & ~outline.tagged("td", "th")[first]
+    declared = [boxes.elements[table].attr("role") == "presentation" for table in tables.tolist()]
+    return np.asarray(~((following < end) | one_row | declared))
+
+
+def _rows(outline: Outline) -> Indexes:
+    return outline.boxes.nearest(outline.boxes.tagged("tr", "table"))[outline.box]
 
 
 def sections_of(
-    lines: list[Line],
-    boxes: list[Box],
-    kept: list[bool],
-    quotable: bool,
-    writer: MarkdownWriter | None,
+    outline: Outline, blocks: Indexes, kept: Mask, quotable: bool, writer: MarkdownWriter | None
 ) -> list[Section]:
+    boxes = outline.boxes
     sections = [Section()]
     path: dict[str, str] = {}  # the heading at each level above
-    terms: list[tuple[Box, str]] = []  # the terms above, each with its list
+    terms: list[tuple[int, str]] = []  # the terms above, each with its list
     anchors = {""}
-    images = ""
-    has_marks = any(line.bits & NO_SNIPPET for line in lines)
-    for box, tag, start, group in _blocks(lines, boxes, kept):
-        shown = writer.block(box, group, tag) if writer else ""
-        if writer and start and kept[start - 1]:
-            images = _joined(images, writer.images_before(box, group[0]))
-        blocks = sections[-1].blocks
-        if images and blocks:
-            blocks[-1] = replace(blocks[-1], markdown=_joined(blocks[-1].markdown, images))
-            images = ""
-        marked = has_marks and any(line.bits & NO_SNIPPET for line in group)
+    images = shown = ""
+    unquotable = set(np.flatnonzero(outline.has(NO_SNIPPET)).tolist())
+    for box, tag, lines, text in _blocks(outline, blocks, kept):
+        element, start = boxes.elements[box], lines[0]
+        if writer:
+            shown = writer.block(element, lines, "p" if tag == "dt" else tag)
+            if start and kept[start - 1]:
+                images = _joined(images, writer.images_before(element, start))
+            if images and (above := sections[-1].blocks):
+                above[-1] = replace(above[-1], markdown=_joined(above[-1].markdown, images))
+                images = ""
+        marked = bool(unquotable) and not unquotable.isdisjoint(lines)
         if tag in HEADINGS and not marked:  # a hit shows its sections' headings
             path = {level: text for level, text in path.items() if level < tag}
-            path[tag] = " ".join(line.text for line in group)
+            path[tag] = _one_line(outline, lines)
             # A repeated id leads to its first use.
-            anchor = next((name for name in _anchors(box.element) if name not in anchors), "")
+            anchor = next((name for name in _anchors(element) if name not in anchors), "")
             anchors.add(anchor)
             terms = []
             sections.append(Section(list(path.values()), anchor, [], shown))
-        elif not marked and (anchor := _term_anchor(box, start, group, anchors)):
+        elif tag == "dt" and not marked and (anchor := _term_anchor(element, text, anchors)):
             anchors.add(anchor)
-            own = box.parent or box
-            terms = [(dl, text) for dl, text in terms if dl is not own and dl.end > start]
-            terms.append((own, " ".join(line.text for line in group)))
-            above = [*path.values(), *(text for _, text in terms)]
-            sections.append(Section(above, anchor, [], shown, is_entry=True))
+            own = boxes.parent[box]
+            terms = [(dl, text) for dl, text in terms if dl != own and boxes.end[dl] > start]
+            terms.append((own, _one_line(outline, lines)))
+            headings = [*path.values(), *(text for _, text in terms)]
+            sections.append(Section(headings, anchor, [], shown, is_entry=True))
         else:
             markdown = _joined(images, shown) if images else shown
-            blocks.append(Block(_text(group, tag), markdown, quotable and not marked))
+            sections[-1].blocks.append(Block(text, markdown, quotable and not marked))
             images = ""
     return sections if sections[0].blocks else sections[1:]
 
 
 def _blocks(
-    lines: list[Line], boxes: list[Box], kept: list[bool]
-) -> Iterator[tuple[Box, str, int, list[Line]]]:
-    """Each block's box, the tag to write it as, the number of its first line, and its lines."""
-    numbers = (number for number, keep in enumerate(kept) if keep)
-    for box, run in groupby(numbers, key=boxes.__getitem__):
-        start, *others = run
-        group = [lines[start]]
-        whole = box.tag in _COMPOUND or box.tag in HEADINGS
-        if whole and boxes[box.first] is box is boxes[box.end - 1]:
-            group += [lines[number] for number in others]
-            long = box.tag in HEADINGS and sum(len(x.text) for x in group) > _LONGEST_HEADING
-            yield box, "p" if long else box.tag, start, group
-            continue
-        for number in others:
-            if _breaks_before(lines[number]) != 1:
-                yield box, "p", start, group
-                start, group = number, []
-            group.append(lines[number])
-        yield box, "pre" if box.tag in PREFORMATTED else "p", start, group
+    outline: Outline, blocks: Indexes, kept: Mask
+) -> Iterator[tuple[int, str, list[int], str]]:
+    """Each block's box, the tag to write it as, the numbers of its lines, and its text."""
+    boxes, texts = outline.boxes, outline.texts
+    numbers = np.flatnonzero(kept)
+    box = blocks[numbers]
+    whole = boxes.tagged(*_COMPOUND, *HEADINGS)[box]
+    whole &= (blocks[boxes.first[box]] == box) & (blocks[boxes.end[box] - 1] == box)
+    # One break stays within a paragraph; two make a new one.
+    begins = ~whole & (outline.breaks[numbers] != 1)
+    begins[:1] = True
+    begins[1:] |= box[1:] != box[:-1]
+    starts = np.flatnonzero(begins)
+    box = box[starts]
+    own_tag = whole[starts] | (boxes.tagged("dt")[box] & (boxes.first[box] == numbers[starts]))
+    plain = np.where(boxes.tagged(*PREFORMATTED)[box], TAG_NUMBERS["pre"], TAG_NUMBERS["p"])
+    tags = [BOXES[tag] for tag in np.where(own_tag, boxes.tags[box], plain).tolist()]
+    rows = _rows(outline).tolist() if "table" in tags else []
+    every = numbers.tolist()
+    groups = [every[start:end] for start, end in pairwise([*starts.tolist(), len(every)])]
+    for number, tag, lines in zip(box.tolist(), tags, groups, strict=True):
+        if len(lines) == 1:
+            text = texts[lines[0]]
+        elif tag == "table":
+            cells = groupby(lines, rows.__getitem__)
+            text = "\n".join([" | ".join([texts[line] for line in row]) for _, row in cells])
+        else:
+            text = "\n".join([texts[line] for line in lines])
+        too_long = tag in HEADINGS and len(text) - len(lines) >= _LONGEST_HEADING
+        yield number, "p" if too_long else tag, lines, text
 
 
-def _breaks_before(line: Line) -> int:
-    """One break stays within a paragraph; two make a new one."""
-    return sum(isinstance(node, Element) and node.tag == "br" for node in line.nodes)
-
-
-def _text(lines: list[Line], tag: str) -> str:
-    if len(lines) == 1:
-        return lines[0].text
-    if tag != "table":
-        return "\n".join(line.text for line in lines)
-    rows = groupby(lines, key=_row)
-    return "\n".join(" | ".join(line.text for line in cells) for _, cells in rows)
-
-
-def _row(line: Line) -> Box:
-    box = line.box
-    while box.parent and box.tag not in ("tr", "table"):
-        box = box.parent
-    return box
+def _one_line(outline: Outline, lines: list[int]) -> str:
+    return " ".join([outline.texts[line] for line in lines])
 
 
 def _joined(*pieces: str) -> str:
     return "\n\n".join(filter(None, pieces))
 
 
-def _term_anchor(box: Box, start: int, lines: list[Line], used: set[str]) -> str:
+def _term_anchor(term: Element, text: str, used: set[str]) -> str:
     """A `dt` that can be linked to heads an entry of a reference, unless it numbers a footnote."""
-    if box.tag != "dt" or start != box.first:
-        return ""
-    text = "".join(line.text for line in lines)
     if len(text) > _LONGEST_HEADING or not any(map(str.isalpha, text)):
         return ""
-    names = map(_name, [box.element, *box.element.select("a[id], a[name]")])
+    names = map(_name, [term, *term.select("a[id], a[name]")])
     return next((name for name in names if name not in used), "")
 
 

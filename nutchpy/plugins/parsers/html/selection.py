@@ -4,8 +4,9 @@ import numpy as np
 
 from nutchpy.content.template import TEMPLATE, Template, is_repeated, line_key, template_runs
 from nutchpy.content.trees import Trees
-from nutchpy.plugins.parsers.html.features import STOPS, Features, Mask, Numbers
+from nutchpy.plugins.parsers.html.features import STOPS, Features
 from nutchpy.plugins.parsers.html.head import Head
+from nutchpy.plugins.parsers.html.layout import Layout
 from nutchpy.plugins.parsers.html.marks import MENU
 from nutchpy.plugins.parsers.html.outline import (
     CHOSEN,
@@ -13,11 +14,14 @@ from nutchpy.plugins.parsers.html.outline import (
     HEADING,
     HIDDEN,
     JUMP,
-    Box,
+    Indexes,
+    Mask,
+    Numbers,
     Outline,
 )
 
 KEPT, ASIDE = "kept", "aside"
+VERDICTS = KEPT, ASIDE, MENU, TEMPLATE
 
 # Links in these are menus.
 _MENUS = ("navigation", "named_menu", "trail")
@@ -38,93 +42,95 @@ _JUMPS = 3
 
 
 def verdicts(
-    outline: Outline, blocks: list[Box], head: Head, template: Template, model: Trees | None
-) -> list[str]:
-    """`KEPT`, `ASIDE`, or the reason to leave the line out. No model, no guess."""
-    if not outline.lines:
-        return []
+    outline: Outline, blocks: Indexes, head: Head, template: Template, model: Trees | None
+) -> Indexes:
+    """For each line, a place in `VERDICTS`. No model, no guess."""
     page = _Page(outline, blocks, head, template)
     menu = page.menu & bool(model)
-    kept = page.features.has(CHOSEN) & page.shown
+    kept = outline.has(CHOSEN) & page.shown
     if not kept.any():
         kept = page.without_template(page.guess(model) if model else page.shown)
     for anything in (page.shown & ~menu, ~menu):
         kept = kept if kept.any() else anything
-    rest = np.where(menu, MENU, np.where(page.repeated & ~page.stories(), TEMPLATE, ASIDE))
-    found: list[str] = np.where(kept, KEPT, rest).tolist()
-    return found
+    repeated = page.repeated & ~kept & ~menu
+    if repeated.any():
+        repeated &= ~page.stories()
+    return np.asarray(~kept * (1 + menu + 2 * repeated))
 
 
 class _Page:
     """Each mask has a value for each line."""
 
-    def __init__(self, outline: Outline, blocks: list[Box], head: Head, template: Template) -> None:
-        self.features = features = Features(outline, head)
-        self._lines, self._title, self._size = outline.lines, line_key(head.title), features.size
-        numbers: dict[Box, int] = {}
-        self._block = np.array([numbers.setdefault(box, len(numbers)) for box in blocks])
-        self._block_size = np.bincount(self._block, self._size)
-        self.shown = ~features.has(HIDDEN)
-        self._heading = features.has(HEADING)
-        self._links = (self._by_block(features.linked) > 0.8) & ~self._heading
-        self._margin = features.within(*_MARGINS)
-        self._header = features.within("header", "named_header")
+    def __init__(self, outline: Outline, blocks: Indexes, head: Head, template: Template) -> None:
+        self._layout = layout = Layout(outline)
+        self._outline, self._head, self._texts = outline, head, outline.texts
+        self._title, self._size = line_key(head.title), layout.size
+        self._block, self._block_size = blocks, np.bincount(blocks, self._size)[blocks]
+        self.shown = ~outline.has(HIDDEN)
+        self._heading = outline.has(HEADING)
+        self._links = (self._by_block(layout.linked) > 0.8) & ~self._heading
+        self._margin = layout.within(*_MARGINS)
+        self._header = layout.within("header", "named_header")
         label = (self._size < 40) & ~self._heading
-        self._contents = (self._links | label) & features.within("contents")
-        self._jumps = self._links & features.has(JUMP)
+        self._contents = (self._links | label) & layout.within("contents")
+        self._jumps = self._links & outline.has(JUMP)
         self._contents |= _by_run(self._jumps, self._jumps) >= _JUMPS
-        self._in_landmark = features.hint("main") + features.hint("article") > 0
-        framed = self._margin | features.within("header") | (features.hint("navigation") > 0)
-        self.menu = (features.linked > 0.8) & ~self._heading & (framed | self._contents)
-        self.menu |= label & features.within("navigation")
-        self._listed = np.array([box.tag in ("ul", "ol") for box in blocks])
-        after_h1 = np.array([False, *(line.box.tag == "h1" for line in outline.lines)])
-        self._under_title = self._listed & after_h1[[box.first for box in blocks]] & ~self._header
+        self._in_landmark = layout.under("main", "article")
+        framed = self._margin | layout.within("header") | layout.under("navigation")
+        self.menu = (layout.linked > 0.8) & ~self._heading & (framed | self._contents)
+        self.menu |= label & layout.within("navigation")
+        self._listed = outline.boxes.tagged("ul", "ol")[blocks]
+        self._toggles = outline.tagged("button")
+        buttons = [outline.boxes.elements[box] for box in outline.box[self._toggles].tolist()]
+        self._toggles[self._toggles] = [bool(button.attr("aria-controls")) for button in buttons]
+        self._h1 = outline.tagged("h1")
+        after_h1 = np.concatenate([[False], self._h1])[outline.boxes.first[blocks]]
+        self._under_title = self._listed & after_h1 & ~self._header
         self.repeated = stock_links = np.zeros_like(self.shown)
         if template:
-            self.repeated = np.array([is_repeated(line.text, template) for line in outline.lines])
+            self.repeated = np.array([is_repeated(text, template) for text in outline.texts])
             # Lists and tables of data stay whole, but not a menu or a table that is the layout.
-            headed = self._by_block(np.array([x.box.tag == "th" for x in outline.lines])) > 0
-            stock_links = self.repeated & (features.linked > 0)
+            headed = self._by_block(outline.tagged("th")) > 0
+            stock_links = self.repeated & (layout.linked > 0)
             is_menu = self._by_block(stock_links) > 0.3
             whole = (self._listed & ~is_menu) | self._under_title | headed
             self.repeated &= ~whole | (self._by_block(~self.repeated) == 0)
         # Links in the margins may be the page's own, such as its tags or its contact.
-        navigation = self._contents | (features.hint("navigation") > 0) | features.within("trail")
+        navigation = self._contents | layout.under("navigation") | layout.within("trail")
         navigation |= self._by_block(stock_links) > 0
         own = (self._in_landmark | bool(template)) & ~navigation
-        self.menu &= ~(own | features.has(CONTACT)) | stock_links
+        self.menu &= ~(own | outline.has(CONTACT)) | stock_links
 
     def stories(self) -> Mask:
         """Repeated prose that may be an article, as a small blog shows one on most of its pages."""
         text = ~self._links & ~self._margin & (self._in_landmark | ~self._header)
         # On a page with few words, even the footer is too much of it to count as a margin.
-        text &= np.maximum(self.features.hint("footer"), self.features.hint("named_footer")) <= 1
-        prose = text & ((self._size > _FEW) | [line.text.endswith(STOPS) for line in self._lines])
+        text &= ~self._layout.in_part("footer", "named_footer")
+        prose = text & ((self._size > _FEW) | self._ending(self.repeated & text, STOPS))
         size = _by_run(self.repeated & text, self._size * prose)
         most = size > max(_STORY, float(self._size @ text) / 2)
         return np.asarray(most | ((size > _MARKED_STORY) & self._in_landmark))
 
     def guess(self, model: Trees) -> Mask:
-        features = self.features
+        layout = self._layout
         landmark = self._landmark()
         landmark |= self._show_parked(landmark)
-        chance = self._by_block(model.chances(features.matrix()))
-        navigation = self._contents | (self._links & features.within(*_MENUS))
+        chance = self._by_block(model.chances(Features(layout, self._head).matrix()))
+        navigation = self._contents | (self._links & layout.within(*_MENUS))
         chance *= (self.shown & ~navigation) * np.where(self.repeated, 0.1, 1)
         kept = _likely(chance, self._size)
-        plain = self.shown & ~features.within(*_DOUBTFUL) & ~navigation
+        plain = self.shown & ~layout.within(*_DOUBTFUL) & ~navigation
         own = plain & landmark & ~self._links
-        own &= ~self._header | features.within("main", "article") | ~landmark.all()
+        own &= ~self._header | layout.within("main", "article") | ~landmark.all()
         if self._size @ kept < _SHORT:
-            doubtful = self._margin | self._links | (features.within("byline") & own.any())
+            doubtful = self._margin | self._links | (layout.within("byline") & own.any())
             kept = own | (kept & landmark & ~doubtful)
             lists = self._under_title if landmark.all() else self._listed
             kept |= plain & landmark & (_between(kept) | lists)
         else:
-            plain &= ~features.within("card")  # beside enough text, these are teasers
+            plain &= ~layout.within("card")  # beside enough text, these are teasers
             # The model judges lines one by one, and would leave holes in a long document.
-            regions = [plain & features.smallest_box(self._size * kept, 0.9)]
+            regions = [plain & layout.smallest_box(self._size * kept, 0.9)]
             if self.repeated.any():  # the template has told what is not the page's own
                 regions.append(plain & own & ~self.repeated)
             for region in regions:
@@ -146,7 +152,7 @@ class _Page:
     def _landmark(self) -> Mask:
         """What the page marks as main or as articles, if it holds any text; else the page."""
         for name in ("main", "article"):
-            if (marked := (self.features.hint(name) > 0) & self.shown).any():
+            if (marked := self._layout.under(name) & self.shown).any():
                 return marked
         return np.ones_like(self.shown)
 
@@ -156,7 +162,7 @@ class _Page:
         own = self.shown & landmark & ~self._margin & ~self._header
         if not parked.any() or self._size @ (own & ~self._links) > _FEW:
             return np.zeros_like(own)
-        waiting = own & [line.text.endswith(("...", "…")) for line in self._lines]
+        waiting = self._ending(own, ("...", "…"))
         titled = (parked & self._heading).any() and not (own & self._heading).any()
         if not (waiting.any() or titled or not own.any()):
             return np.zeros_like(own)
@@ -165,7 +171,7 @@ class _Page:
 
     def _trimmed(self, kept: Mask) -> Mask:
         """Without a closing line of dates or tags, or labels and a trail above the title."""
-        text = kept & ~self.features.within("byline")
+        text = kept & ~self._layout.within("byline")
         closing = kept & ~np.logical_or.accumulate(text[::-1])[::-1]
         if self._size @ closing < _FEW and (text & ~self._heading).any():
             kept = kept & ~closing
@@ -175,13 +181,18 @@ class _Page:
             above = kept & (np.arange(len(kept)) < number)
             own = np.flatnonzero(above & ~self.repeated)
             few = self._size @ (above & ~self.repeated) < _FEW
-            if few and not any(self._lines[n].text.endswith(STOPS) for n in own):
+            if few and not any(self._texts[n].endswith(STOPS) for n in own):
                 return kept & ~above
         return kept
 
     def _is_title(self, number: int) -> bool:
-        line = self._lines[number]
-        return line.box.tag == "h1" or line_key(line.text) in self._title
+        return bool(self._h1[number]) or line_key(self._texts[number]) in self._title
+
+    def _ending(self, among: Mask, signs: tuple[str, ...]) -> Mask:
+        """Those of the lines that end with one of the signs."""
+        found = among.copy()
+        found[among] = [self._texts[n].endswith(signs) for n in np.flatnonzero(among).tolist()]
+        return found
 
     def _index(self, kept: Mask, landmark: Mask) -> Mask:
         """The links, if the page has little else: it is an index or a table of contents."""
@@ -194,21 +205,16 @@ class _Page:
 
     def _with_headings(self, kept: Mask) -> Mask:
         """With the headings and accordions' buttons directly above kept lines, and the title."""
-        kept = kept.copy()
-        toggles = [
-            line.box.tag == "button" and bool(line.box.element.attr("aria-controls"))
-            for line in self._lines
-        ]
         # A lone link to a place in the page, above text, is a question or a term.
         above_text = np.append(~(self._heading | self._links)[1:], False)
         terms = self._jumps & ~self._contents & ~self.repeated & above_text
-        heads = (self._heading | toggles | terms) & self.shown & ~self._margin
-        headings = np.flatnonzero(heads).tolist()
-        for number in reversed(headings):
-            kept[number] |= number + 1 < len(kept) and kept[number + 1]
+        heads = (self._heading | self._toggles | terms) & self.shown & ~self._margin
+        # Each line goes by the first from it on that is kept or is no heading.
+        deciding = np.where(kept | ~heads, np.arange(len(kept)), len(kept) - 1)
+        kept = kept[np.minimum.accumulate(deciding[::-1])[::-1]]
         start = int(np.argmax(kept & ~self._heading))
-        titles = [number for number in headings if number < start and self._is_title(number)]
-        exact = [number for number in titles if line_key(self._lines[number].text) == self._title]
+        titles = list(filter(self._is_title, np.flatnonzero(heads[:start]).tolist()))
+        exact = [number for number in titles if line_key(self._texts[number]) == self._title]
         for number in titles[-1:] + exact[-1:]:
             # The site's name stands above its menu.
             between = self._links[number:start] & self.repeated[number:start]
@@ -217,8 +223,8 @@ class _Page:
 
     def _by_block(self, values: Numbers | Mask) -> Numbers:
         """The mean over each line's block."""
-        means = np.bincount(self._block, values * self._size) / self._block_size
-        return np.asarray(means[self._block])
+        sums = np.bincount(self._block, values * self._size)
+        return np.asarray(sums[self._block] / self._block_size)
 
 
 def _by_run(mask: Mask, values: Numbers | Mask) -> Numbers:

@@ -1,0 +1,75 @@
+"""How much text each line of a page has, and what the boxes around it are for."""
+
+from functools import cache
+from itertools import filterfalse
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nutchpy.plugins.parsers.html.hints import HINTS, hints_of
+from nutchpy.plugins.parsers.html.outline import Mask, Numbers, Outline
+
+# A hint says little on a box with this share of the page's text, as `<body class=has-sidebar>`.
+_MOST_OF_PAGE, _ALL_OF_PAGE = 0.7, 0.99
+# Each of these characters is worth three letters.
+_FIRST_WIDE, _LAST_WIDE = 0x3040, 0xD7AF
+
+
+class Layout:
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        boxes = outline.boxes
+        self.size = _sizes(outline)
+        self.linked: Numbers = np.minimum(1, outline.linked / outline.lengths)
+        self.classes = [element.attr("class") for element in boxes.elements]
+        self.hints = hints_of(boxes, self.classes)
+        sizes = boxes.sums(self.size)
+        self.share: Numbers = sizes / sizes[0]  # each box's, of the page's text
+        limits = np.array([[_MOST_OF_PAGE], [_ALL_OF_PAGE], [1]])
+        around = boxes.inherited(self.hints * (self.share <= limits))
+        self._within, self._in_part, self._under = around.take(outline.box, axis=1)
+
+    def within(self, *names: str) -> Mask:
+        """Which lines are in a box with one of these hints that is not most of the page."""
+        return np.asarray(self._within & _bits(names) > 0)
+
+    def in_part(self, *names: str) -> Mask:
+        """The same for a box that is not all of the page."""
+        return np.asarray(self._in_part & _bits(names) > 0)
+
+    def under(self, *names: str) -> Mask:
+        """The same for any box."""
+        return np.asarray(self._under & _bits(names) > 0)
+
+    def smallest_box(self, values: Numbers, share: float) -> Mask:
+        """The lines of the innermost box that holds this share, over half, of the values."""
+        boxes = self.outline.boxes
+        sums = boxes.sums(values)
+        box = np.flatnonzero(sums >= share * sums[0])[-1]
+        inside = np.zeros(len(values), bool)
+        inside[boxes.first[box] : boxes.end[box]] = True
+        return inside
+
+
+@cache
+def _bits(names: tuple[str, ...]) -> int:
+    return sum(HINTS[name] for name in {*names})
+
+
+def _sizes(outline: Outline) -> Numbers:
+    size = outline.lengths.astype(float)
+    others = "".join(filterfalse(str.isascii, outline.texts))
+    if _wide(others).any():
+        size += 2 * np.add.reduceat(
+            _wide("".join(outline.texts)), outline.lengths.cumsum() - outline.lengths
+        )
+    return size
+
+
+def _wide(text: str) -> Mask:
+    codes = code_points(text)
+    return (codes >= _FIRST_WIDE) & (codes <= _LAST_WIDE)
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
