@@ -10,32 +10,20 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import lightgbm
 import numpy as np
 
 from benchmarks.content.wcxb import f1, print_by_type, read_samples, words
 from nutchpy.config.settings import Settings
-from nutchpy.content.trees import LEAVES, Trees
-from nutchpy.plugins.parsers.html.features import Features
+from nutchpy.content.network import Network
+from nutchpy.plugins.parsers.html.features import features_of
 from nutchpy.plugins.parsers.html.layout import Layout
 from nutchpy.plugins.parsers.html.maincontent import MODEL_FILE, HtmlExtractor
 
 FOLDS = 4
-ROUNDS = 250
-PARAMETERS = {
-    "objective": "cross_entropy",
-    "num_leaves": LEAVES,
-    "learning_rate": 0.08,
-    "min_data_in_leaf": 100,
-    "min_sum_hessian_in_leaf": 30,
-    "lambda_l2": 50,
-    "feature_fraction": 0.2,
-    "max_bin": 63,
-    "num_threads": 1,
-    "deterministic": True,
-    "force_col_wise": True,
-    "verbose": -1,
-}
+UNITS, STEPS, BATCH = 96, 3000, 256
+RATE, DECAY, DROPOUT = 0.003, 1.5, 0.2
+# Taken off every score, as the lines of a page tend to be wrong together.
+CAUTION = 0.3
 NAMES = re.compile(r"\s(?:class|id|role)=(?:\"[^\"]*\"|'[^']*')")
 SEMANTIC_TAGS = re.compile(r"(</?)(?:main|article|section|nav|header|footer|aside)\b")
 
@@ -78,9 +66,9 @@ def labels_of(lines, expected):
     )
 
 
-def examples_of(samples):
+def examples_of(samples, weight=1.0):
     extractor = HtmlExtractor(Settings.of({}))
-    for sample in [*samples, *map(without_hints, samples[::3])]:
+    for sample in samples:
         _, head, outline, _ = extractor.read(sample.content)
         if not outline or not any(lines := list(map(words, outline.texts))):
             continue
@@ -88,42 +76,58 @@ def examples_of(samples):
         expected = len(words(sample.main_content))
         if labels @ sizes > 0.5 * expected:  # else the labels were made from another page
             # As in the score, each page counts the same. Short lines count a little more.
-            weights = 200 * (sizes + 2) * (sizes > 0) / (expected + 0.1 * sizes.sum() + 50)
-            matrix = Features(Layout(outline), head).matrix()
-            yield Example(fold_of(sample), matrix, labels, weights)
+            weights = weight * (sizes + 2) * (sizes > 0) / (expected + 0.1 * sizes.sum() + 50)
+            matrix = features_of(Layout(outline), head, sample.content.url)
+            # A few words that match or differ are chance.
+            yield Example(fold_of(sample), matrix, np.clip(2 * labels - 0.5, 0, 1), weights)
 
 
 def fit(examples):
-    data = lightgbm.Dataset(
-        np.hstack([example.matrix for example in examples]).T,
-        np.concatenate([example.labels for example in examples]),
-        weight=np.concatenate([example.weights for example in examples]),
-    )
-    model = lightgbm.train(PARAMETERS, data, ROUNDS)
-    return [stored(tree) for tree in model.dump_model()["tree_info"]]
+    """The weights of a `Network`."""
+    random = np.random.default_rng(0)
+    lines = np.vstack([example.matrix.T for example in examples])
+    labels = np.concatenate([example.labels for example in examples], dtype=np.float32)
+    weights = np.concatenate([example.weights for example in examples])
+    batches = random.choice(len(lines), (STEPS, BATCH), p=weights / weights.sum())
+    typical = lines[batches[:100].ravel()]
+    mean, spread = typical.mean(axis=0), typical.std(axis=0) + 0.05
+    lines = (lines - mean) / spread
+
+    def dropped_out(rows):
+        return rows * (random.random(rows.shape, np.float32) > DROPOUT) / (1 - DROPOUT)
+
+    inputs = ((dropped_out(lines[batch]), labels[batch]) for batch in batches)
+    hidden, bias, out, last = descend(inputs, len(mean), random)
+    hidden /= spread[:, None]
+    stored = {"hidden": np.vstack([hidden, bias - mean @ hidden]), "out": [*out, *last - CAUTION]}
+    return {name: np.array(values, float).round(4).tolist() for name, values in stored.items()}
 
 
-def stored(tree):
-    splits, leaves = [], []
-
-    def visit(node):
-        if "leaf_value" in node:
-            leaves.append(round(node["leaf_value"], 4))
-            return
-        first = len(leaves)
-        visit(node["left_child"])
-        left = (1 << len(leaves)) - (1 << first)
-        splits.append([node["split_feature"], float(f"{node['threshold']:.5g}"), left])
-        visit(node["right_child"])
-
-    visit(tree["tree_structure"])
-    spare = LEAVES - len(leaves)
-    return {"splits": splits + [[0, 0, 0]] * spare, "leaves": leaves + [0] * spare}
+def descend(batches, features, random):
+    """Lower the cross-entropy with AdamW, at a rate that warms up and then falls to nothing."""
+    hidden = random.standard_normal((features, UNITS), np.float32) / features**0.5
+    out = random.standard_normal(UNITS, np.float32) / UNITS**0.5
+    bias, last = np.zeros(UNITS, np.float32), np.zeros(1, np.float32)
+    parameters = hidden, bias, out, last
+    moments = [np.zeros((2, *values.shape), np.float32) for values in parameters]
+    for step, (lines, labels) in enumerate(batches, 1):
+        units = np.maximum(lines @ hidden + bias, 0)
+        error = (1 / (1 + np.exp(-(units @ out + last))) - labels) / BATCH
+        back = np.outer(error, out) * (units > 0)
+        slopes = lines.T @ back, back.sum(axis=0), error @ units, error.sum()
+        rate = RATE * min(1, step / 100) * (1 - step / STEPS)
+        for values, slope, (mean, square) in zip(parameters, slopes, moments, strict=True):
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope**2 - square)
+            values -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-7)
+        hidden *= 1 - rate * DECAY
+        out *= 1 - rate * DECAY
+    return parameters
 
 
 def cross_validate(samples, examples):
     """Score the whole extractor on each page, with a model that has not seen its site."""
-    models = [Trees(fit([e for e in examples if e.fold != fold])) for fold in range(FOLDS)]
+    models = [Network(fit([e for e in examples if e.fold != fold])) for fold in range(FOLDS)]
     extractors = [HtmlExtractor(Settings.of({}), model) for model in models]
     found = (extractors[fold_of(sample)].extract(sample.content).text for sample in samples)
     scores = [f1(text, sample.main_content) for text, sample in zip(found, samples, strict=True)]
@@ -136,7 +140,7 @@ def main():
     parser.add_argument("--cross-validate", action="store_true", help="score, and write nothing")
     arguments = parser.parse_args()
     samples = read_samples(arguments.wcxb, held_out=False)
-    examples = list(examples_of(samples))
+    examples = [*examples_of(samples), *examples_of(map(without_hints, samples[::3]), 0.5)]
     if arguments.cross_validate:
         cross_validate(samples, examples)
     else:

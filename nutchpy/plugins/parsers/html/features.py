@@ -1,6 +1,6 @@
 """The numbers that the model knows about each line. None depends on a language's words."""
 
-from collections import Counter
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,201 +15,155 @@ from nutchpy.plugins.parsers.html.outline import (
     JUMP,
     SMALL,
     STRONG,
+    TAG_NUMBERS,
     Indexes,
+    Mask,
     Numbers,
+    Outline,
 )
 
+STOPS = tuple(".!?。！？؟।")
+_TAGS = ("h1", "h2", "h3", "h4", "p", "pre", "li", "td", "th", "dt", "dd", "div")
+_TAG_NUMBERS = np.array([TAG_NUMBERS[tag] for tag in _TAGS])[:, None]
 _BITS = np.array([JUMP, STRONG, CODE, SMALL, HEADING])[:, None]
 _HINT_BITS = np.array(list(HINTS.values()))[:, None]
-STOPS = tuple(".!?。！？؟।")
-_PAGE_HINTS = ("message", "comment", "product", "card", "post")
+# Once one of these has come after the title, the page's own text may be over.
+_CLOSING = (
+    *("comment", "related", "review", "footer", "named_footer", "share"),
+    *("aside", "sidebar", "form", "card", "byline"),
+)
+_CLOSING_BITS = np.array([HINTS[name] for name in _CLOSING])[:, None]
+_PAGE_HINTS = ("main", "article", "message", "comment", "product", "card", "post")
+_PAGE_BITS = np.array([HINTS[name] for name in _PAGE_HINTS])[:, None]
 _PAGE_TYPES = ("Product", "Article", "Posting", "FAQ", "Forum", "Collection", "ItemList", "Service")
-# Every line is looked for in the page's description of itself, so only this much of it is read.
-_MOST_DESCRIBED = 20_000
-_COMMAS = ",;，、،"
-# A line's surroundings are the first boxes around it that have this many lines.
-_SURROUNDINGS = (2, 6, 20, 60)
-_NEIGHBOURS = np.array([-2, -1, 1, 2])[:, None]
-_WINDOWS = np.array([[-4, 0], [1, 5], [-15, 0], [1, 16]])
+# A line's start is looked for in the page's description of itself, of which so much is read.
+_START, _MOST_DESCRIBED = 40, 5000
+# A line's surroundings are the first boxes around it that have this many lines, and some lines
+# before and after it.
+_BOX_LINES = np.array([2, 6, 20, 60])[:, None]
+_WINDOWS = np.array([[-1, -4, -15, 1, 1, 1], [0, 0, 0, 2, 5, 16]])[:, :, None]
+_PROSE = 60  # characters
 
-# By code point: a stop, comma, digit, capital, space, or a character that is worth three letters.
-_KINDS = np.zeros(0x10000, np.uint8)
-_KINDS[[code for code in range(0x530) if chr(code).isupper()]] = 4
-_KINDS[0x3040:0xD7B0] = 6
-for _kind, _characters in ((1, STOPS), (2, _COMMAS), (3, "0123456789"), (5, " ")):
-    _KINDS[[ord(character) for character in _characters]] = _kind
+_CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))
+_KINDS = (STOPS, ",;，、،", "0123456789", _CAPITALS, " ", ":：", "$€£¥₹", "…")
+_KIND_OF = np.zeros(0x10000, np.uint8)  # by code point
+for _kind, _signs in enumerate(_KINDS, 1):
+    _KIND_OF[list(map(ord, _signs))] = _kind
+_KIND_NUMBERS = np.arange(1, len(_KINDS) + 1)[:, None]
 
 
-class Features:
-    """Each matrix has a row for each feature and a column for each line."""
+def features_of(layout: Layout, head: Head, url: str) -> NDArray[np.float32]:
+    """A row for each feature and a column for each line. Large numbers are given as logarithms."""
+    outline, size = layout.outline, layout.size
+    boxes, at = outline.boxes, np.arange(len(size))
+    tags = boxes.tags[outline.box] == _TAG_NUMBERS
+    bits = outline.bits & _BITS > 0
+    in_title = size * [text in head.title for text in outline.texts]
+    top = int(np.argmax(in_title / (len(head.title) + 1) + tags[0] + 0.2 * bits[-1]))
+    strings = head.linked_strings()
+    described = size * _described(outline, head, strings)
+    prose = size * (1 - layout.linked) * (size > _PROSE)
+    before = np.zeros((6, len(size) + 1))
+    before[:, 1:] = size, prose, size * layout.linked, described, bits[-1], size > 0
+    before = before.cumsum(axis=1)
+    total = before[:2, -1:] + 1
+    around = boxes.nearest(boxes.end - boxes.first >= _BOX_LINES).take(outline.box, axis=1)
+    depth = boxes.depth[outline.box]
+    hints = layout.near & _HINT_BITS > 0
+    closed = np.bitwise_or.accumulate(layout.near * (at > top)) & _CLOSING_BITS > 0
+    page = [*_of_page(head, strings, url), len(size), *total[:, 0], *before[2:4, -1] / total[0]]
+    page += ((layout.far & _PAGE_BITS > 0) @ size / total[0]).tolist()
+    numbers = np.concatenate(
+        [
+            [size, layout.linked, in_title, described, depth - depth[top], at - top],
+            _repeats(outline.texts),
+            before[:2, 1:] / total,
+            (before[:2, 1:] - before[:2, top + 1, None]) / total,
+            *_surroundings(before, boxes.first[around], boxes.end[around], top),
+            *_lookalikes(layout, around),
+            *_characters(outline),
+        ],
+        dtype=np.float32,
+    )
+    of_page = np.broadcast_to(np.log1p(page)[:, None], (len(page), len(size)))
+    return np.concatenate(
+        [
+            np.copysign(np.log1p(np.abs(numbers)), numbers),
+            *(tags, bits, hints, closed, [at > top, at == top, outline.breaks > 0], of_page),
+        ],
+        dtype=np.float32,
+    )
 
-    def __init__(self, layout: Layout, head: Head) -> None:
-        outline = self._outline = layout.outline
-        boxes = self._boxes = outline.boxes
-        lines = self._texts = outline.texts
-        self._head, self._layout = head, layout
-        self._bits, self._characters = outline.bits, outline.lengths
-        self._kinds = self._count_kinds()
-        self.size, self.linked = layout.size, layout.linked
-        self._own, self._parent, self._first, self._end = (
-            outline.box,
-            boxes.parent,
-            boxes.first,
-            boxes.end,
-        )
-        self._classes, self._hints = layout.classes, layout.hints
-        self.hints = self._inherited_hints()
-        self._around = np.array([self._enclosing(count) for count in _SURROUNDINGS])
-        # The lines of each of those boxes, then those just before and after each line.
-        at = np.arange(len(lines))
-        windows = (at + _WINDOWS[:, :, None]).clip(0, len(lines))
-        self._starts = np.vstack([self._first[self._around], windows[:, 0]])
-        self._ends = np.vstack([self._end[self._around], windows[:, 1]])
-        self._neighbours = (at + _NEIGHBOURS).clip(0, len(lines) - 1)
-        self._tags = np.minimum(boxes.tags, 12)[self._own]
-        self._depth = boxes.depth[self._own] + 1
 
-    def matrix(self) -> NDArray[np.float32]:
-        size, linked, count = self.size, self.linked, len(self.size)
-        prose = size * (1 - linked) * (size > 60)
-        bits = (self._bits & _BITS) > 0
-        repeats = Counter(self._texts)
-        first_seen = dict(zip(reversed(self._texts), range(count - 1, -1, -1), strict=True))
-        title = self._head.title
-        summary = next(self._head.values("description", "og:description"), "")[:40] or "\0"
-        own = np.array(
-            [
-                [repeats[text] for text in self._texts],
-                [first_seen[text] for text in self._texts],
-                [text.endswith(STOPS) for text in self._texts],
-                [text in title for text in self._texts],
-                [text.startswith(summary) for text in self._texts],
-            ],
-            float,
-        )
-        at = np.arange(count)
-        own[1] = at - own[1]
-        own[3] *= size
-        top = int(np.argmax(own[3] / (len(title) + 1) + (self._tags == 0) + 0.2 * bits[4]))
-        before = np.cumsum([size, prose], axis=1)
-        total = before[:, -1:] + 1
-        sums = self._sums(np.array([size, size * linked, prose, bits[4], size * 0 + 1]))
-        boxes = len(_SURROUNDINGS)
-        kind = next(self._head.values("og:type"), "")
-        page = [
-            *total[:, 0],
-            count,
-            size @ linked / total[0, 0],
-            kind == "article",
-            "product" in kind,
-        ]
-        page += [self.hint(name).any() for name in ("main", "article")]
-        page += [self.hint(name) @ size / total[0, 0] for name in _PAGE_HINTS]
-        return np.concatenate(
-            [
-                [size, linked, self._tags, self._depth - self._depth[top], at - top],
-                self._kinds[1:3],
-                self._kinds[3:6] / size,
-                bits,
-                own,
-                self.hints,
-                before / total,
-                (before - before[:, top : top + 1]) / total,
-                sums[0] / sums[4].clip(1),
-                sums[1] / (sums[0] + 1),
-                sums[2] / total[1],
-                sums[3, :boxes] / sums[4, :boxes],
-                sums[4, :boxes],
-                (self._starts[1:boxes] <= top) & (top < self._ends[1:boxes]),
-                self._depth - self._boxes.depth[self._around],
-                size[self._neighbours],
-                linked[self._neighbours[1:3]],
-                self._tags[self._neighbours[1:3]],
-                self._depth[self._neighbours[1:3]] - self._depth,
-                np.repeat(np.array(page, float)[:, None], count, axis=1),
-                *self._described(),
-                *self._lookalikes(),
-                *self._under_heading(),
-            ],
-            dtype=np.float32,
-        )
+def _of_page(head: Head, strings: dict[str, list[str]], url: str) -> list[float]:
+    kind, types = next(head.values("og:type"), ""), " ".join(strings.get("@type", ()))
+    path = "".join(url.partition("?")[0].split("/", 3)[3:]).strip("/")
+    said = [kind == "article", "product" in kind, *(name in types for name in _PAGE_TYPES)]
+    return [*said, path.count("/"), path.count("-"), not path]
 
-    def hint(self, name: str) -> Numbers:
-        found: Numbers = self.hints[HINTS[name].bit_length() - 1]
-        return found
 
-    def _described(self) -> list[Numbers]:
-        """Whether a line, and those around it, say what the page's metadata does."""
-        strings, size = self._head.linked_strings(), self.size
-        parts = [*self._head.values("description", "og:description")]
-        parts += [s for key in ("description", "articleBody", "text") for s in strings.get(key, ())]
-        about = " ".join(unescape(" ".join(parts)[:_MOST_DESCRIBED]).split())
-        names = {*strings.get("name", ()), *strings.get("headline", ())}
-        types = " ".join(strings.get("@type", ()))
-        found = np.array([len(text) > 20 and text[:40] in about for text in self._texts], float)
-        described, before = found * size, np.cumsum(size)
-        sums = self._sums(np.array([described, size]))
-        page = [*(name in types for name in _PAGE_TYPES), len(about), described.sum() / before[-1]]
-        return [
-            np.array([found, [text in names for text in self._texts]]),
-            sums[0] / (sums[1] + 1),
-            sums[0, : len(_SURROUNDINGS)] / (described.sum() + 1),
-            (before[None] - before[np.argmax(described)]) / before[-1] * found.any(),
-            np.repeat(np.array(page, float)[:, None], len(size), axis=1),
-        ]
+def _described(outline: Outline, head: Head, strings: dict[str, list[str]]) -> Mask:
+    """Which lines say what the page's metadata does."""
+    parts = [*head.values("description", "og:description")]
+    parts += [s for key in ("description", "articleBody", "text") for s in strings.get(key, ())]
+    about = " ".join(unescape(" ".join(parts)[:_MOST_DESCRIBED]).split())
+    found = outline.lengths >= _START
+    found[found] = [text[:_START] in about for text in compress(outline.texts, found.tolist())]
+    return found
 
-    def _lookalikes(self) -> list[Numbers]:
-        """Of boxes with the same tag and classes, as a listing's entries or a forum's posts are."""
-        numbers: dict[tuple[str, str | None], int] = {}
-        keys = zip(self._boxes.tags.tolist(), self._classes, strict=True)
-        look = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-        pairs = (look * len(numbers) + look[self._parent])[self._own]
-        count, size, linked = self._by_group(np.unique(pairs, return_inverse=True)[1])
-        around = np.bincount(look)[look[self._around[:3]]].astype(float)
-        return [around, np.array([count, size / count, size / self.size.sum(), linked])]
 
-    def _under_heading(self) -> list[Numbers]:
-        """Of the last heading, and of the lines from it to the next."""
-        at = np.arange(len(self.size))
-        last = np.maximum.accumulate(at * self._outline.has(HEADING))
-        heading = np.array([at - last, self._tags[last], self.size[last], self.linked[last]])
-        return [heading, np.array(self._by_group(last)[1:])]
+def _repeats(texts: list[str]) -> list[Indexes]:
+    """How often the page has each line, and how far back it first had it."""
+    seen: dict[str, int] = {}
+    first = np.fromiter(map(seen.setdefault, texts, count()), np.intp, len(texts))
+    return [np.bincount(first)[first], np.arange(len(texts)) - first]
 
-    def _by_group(self, groups: Indexes) -> tuple[Numbers, Numbers, Numbers]:
-        """For each line, its group's number of lines, size, and share of links."""
-        weights = np.ones_like(self.size), self.size, self.size * self.linked
-        count, size, linked = (np.bincount(groups, w)[groups].astype(float) for w in weights)
-        return count, size, linked / size
 
-    def _count_kinds(self) -> Indexes:
-        codes = np.frombuffer("".join(self._texts).encode("utf-32-le", "replace"), np.uint32)
-        cells = np.repeat(np.arange(len(self._texts)) * 7, self._characters)
-        cells += _KINDS.take(codes, mode="clip")
-        return np.bincount(cells, minlength=7 * len(self._texts)).reshape(-1, 7).T
+def _surroundings(before: Numbers, first: Indexes, end: Indexes, top: int) -> list[Numbers | Mask]:
+    """`before` has running sums over the lines; `first` and `end` are those of boxes around each."""
+    lines = first.shape[1]
+    windows = np.minimum(np.maximum(np.arange(lines) + _WINDOWS, 0), lines)
+    starts, ends = np.concatenate([first, windows[0]]), np.concatenate([end, windows[1]])
+    sums = before.astype(np.float32)
+    size, prose, linked, described, headings, counts = sums.take(ends, 1) - sums.take(starts, 1)
+    boxes = len(first)
+    return [
+        size / np.maximum(counts, 1),
+        linked / (size + 1),
+        prose / (before[1, -1] + 1),
+        described[:boxes] / size[:boxes],
+        headings[:boxes] / counts[:boxes],
+        counts[:boxes],
+        (first <= top) & (top < end),
+    ]
 
-    def _inherited_hints(self) -> Numbers:
-        """A box counts for less the more of the page it holds, as `<body class=has-sidebar>`."""
-        before = np.concatenate([[0], np.cumsum(self.size)])
-        weights = np.floor(101 - 100 * (before[self._end] - before[self._first]) / before[-1])
-        hinted = np.flatnonzero(self._hints)
-        rows, boxes = np.nonzero(self._hints[hinted] & _HINT_BITS)
-        return self._spread(rows, hinted[boxes], weights[hinted[boxes]], len(HINTS))
 
-    def _spread(
-        self, rows: Indexes, boxes: Indexes, weights: Numbers | float, height: int
-    ) -> Numbers:
-        """Add each weight to all the lines of its box, in its row."""
-        width = len(self._texts) + 1
-        steps = np.zeros(height * width)
-        np.add.at(steps, rows * width + self._first[boxes], weights)
-        np.subtract.at(steps, rows * width + self._end[boxes], weights)
-        return steps.cumsum().reshape(height, width)[:, :-1]
+def _lookalikes(layout: Layout, around: Indexes) -> list[Numbers | Indexes]:
+    """Of boxes with the same tag and classes, as a listing's entries or a forum's posts are."""
+    outline, size = layout.outline, layout.size
+    look = _numbered(layout.classes * (len(TAG_NUMBERS) + 1) + outline.boxes.tags)
+    group = _numbered((look * len(look) + look[outline.boxes.parent])[outline.box])
+    lines, sizes, linked = (
+        np.bincount(group, w)[group] for w in (None, size, size * layout.linked)
+    )
+    return [
+        np.bincount(look)[look[around[:3]]],
+        np.array([lines, sizes / lines, sizes / size.sum(), linked / sizes]),
+    ]
 
-    def _enclosing(self, least):
-        return self._boxes.nearest(self._end - self._first >= least)[self._own]
 
-    def _sums(self, values: Numbers) -> Numbers:
-        """For each row of values, its sum over each of a line's surroundings."""
-        before = np.zeros((len(values), values.shape[1] + 1))
-        np.cumsum(values, axis=1, out=before[:, 1:])
-        return before.take(self._ends, axis=1) - before.take(self._starts, axis=1)
+def _numbered(values: Indexes) -> Indexes:
+    """Equal values get equal numbers, which are less than their count."""
+    return np.sort(values).searchsorted(values)
+
+
+def _characters(outline: Outline) -> list[Numbers | Mask]:
+    """The share of each kind of character, and the kinds that a line starts and ends with."""
+    kinds = _KIND_OF.take(code_points("".join(outline.texts)), mode="clip")
+    lengths, width = outline.lengths, len(_KINDS) + 1
+    cells = np.repeat(np.arange(len(lengths)) * width, lengths)
+    cells += kinds
+    counts = np.bincount(cells, minlength=width * len(lengths)).reshape(-1, width).T[1:]
+    ends = lengths.cumsum()
+    first, last = kinds[ends - lengths] == _KIND_NUMBERS[2:4], kinds[ends - 1] == _KIND_NUMBERS
+    return [counts[:2], 10 * counts[2:-1] / lengths, first, last]

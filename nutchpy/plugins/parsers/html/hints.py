@@ -1,6 +1,7 @@
 """What a box's tag, role, id and classes suggest that it is for."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -69,11 +70,14 @@ _NAME_PART = re.compile(r"[A-Z]?[a-z]+")
 _SECTION, _FOOTNOTE = 1 << len(HINTS), 2 << len(HINTS)
 
 
-def hints_of(boxes: Boxes, classes: list[str | None]) -> Indexes:
-    """For each box, the bits of its hints."""
+def named_hints(classes: Iterable[str | None]) -> Indexes:
+    return np.array([_named(names) if names else 0 for names in classes])
+
+
+def hints_of(boxes: Boxes, named: Indexes) -> Indexes:
+    """For each box, the bits of its hints, given those of its classes."""
     elements = boxes.elements
-    named = {names: _named(names) if names else 0 for names in set(classes)}
-    hints: Indexes = _TAG_HINTS[boxes.tags] | np.array([named[names] for names in classes])
+    hints: Indexes = _TAG_HINTS[boxes.tags] | named
     # A manual makes its ids from its headings, so they tell the subject and not the purpose.
     for box in np.flatnonzero(~boxes.tagged(*_TITLED) & (hints & _SECTION == 0)).tolist():
         if name := elements[box].attr("id"):

@@ -6,11 +6,12 @@ from itertools import filterfalse
 import numpy as np
 from numpy.typing import NDArray
 
-from nutchpy.plugins.parsers.html.hints import HINTS, hints_of
+from nutchpy.plugins.parsers.html.hints import HINTS, hints_of, named_hints
 from nutchpy.plugins.parsers.html.outline import Mask, Numbers, Outline
 
-# A hint says little on a box with this share of the page's text, as `<body class=has-sidebar>`.
-_MOST_OF_PAGE, _ALL_OF_PAGE = 0.7, 0.99
+# A hint says little on a box with much of the page's text, as in `<body class=has-sidebar>`.
+# These shares of it are most of the page, nearly all, and all.
+_LIMITS = np.array([[0.7], [0.99], [1]])
 # Each of these characters is worth three letters.
 _FIRST_WIDE, _LAST_WIDE = 0x3040, 0xD7AF
 
@@ -21,17 +22,19 @@ class Layout:
         boxes = outline.boxes
         self.size = _sizes(outline)
         self.linked: Numbers = np.minimum(1, outline.linked / outline.lengths)
-        self.classes = [element.attr("class") for element in boxes.elements]
-        self.hints = hints_of(boxes, self.classes)
+        names = [element.attr("class") for element in boxes.elements]
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+        # Boxes with the same classes have the same number.
+        self.classes = np.fromiter(map(numbers.__getitem__, names), np.intp, len(names))
+        hints = hints_of(boxes, named_hints(numbers)[self.classes])
         sizes = boxes.sums(self.size)
-        self.share: Numbers = sizes / sizes[0]  # each box's, of the page's text
-        limits = np.array([[_MOST_OF_PAGE], [_ALL_OF_PAGE], [1]])
-        around = boxes.inherited(self.hints * (self.share <= limits))
-        self._within, self._in_part, self._under = around.take(outline.box, axis=1)
+        around = boxes.inherited(hints * (sizes <= _LIMITS * sizes[0]))
+        # For each line, the hints of the boxes around it that are within each of those limits.
+        self.near, self._in_part, self.far = around.take(outline.box, axis=1)
 
     def within(self, *names: str) -> Mask:
         """Which lines are in a box with one of these hints that is not most of the page."""
-        return np.asarray(self._within & _bits(names) > 0)
+        return np.asarray(self.near & _bits(names) > 0)
 
     def in_part(self, *names: str) -> Mask:
         """The same for a box that is not all of the page."""
@@ -39,7 +42,7 @@ class Layout:
 
     def under(self, *names: str) -> Mask:
         """The same for any box."""
-        return np.asarray(self._under & _bits(names) > 0)
+        return np.asarray(self.far & _bits(names) > 0)
 
     def smallest_box(self, values: Numbers, share: float) -> Mask:
         """The lines of the innermost box that holds this share, over half, of the values."""

@@ -13,7 +13,7 @@ from nutchpy.config.options.parsers import DEFAULT_ENCODING
 from nutchpy.config.setting import Setting
 from nutchpy.config.settings import Settings
 from nutchpy.content.template import TEMPLATE, Template, is_repeated
-from nutchpy.content.trees import Trees
+from nutchpy.content.network import Network
 from nutchpy.errors import ConfigError
 from nutchpy.model.content import Content
 from nutchpy.model.maincontent import LeftOut, MainContent
@@ -38,8 +38,8 @@ MODEL_FILE = Path(__file__).with_name("model.json")
 class HtmlExtractor:
     """Building it reports any mistake in the selectors."""
 
-    def __init__(self, settings: Settings, model: Trees | None = None) -> None:
-        self._model = model or Trees(json.loads(MODEL_FILE.read_bytes()))
+    def __init__(self, settings: Settings, model: Network | None = None) -> None:
+        self._model = model or Network(json.loads(MODEL_FILE.read_bytes()))
         self._decoder = Decoder(settings)
         self._directives = Directives(settings)
         self._selectors = _by_host(settings, CONTENT_SELECTOR)
@@ -59,8 +59,8 @@ class HtmlExtractor:
         codec, head, outline, main = self.read(content, template)
         if outline is None:
             return main
-        blocks = block_boxes(outline)
-        found = verdicts(outline, blocks, head, template, self._model if self._guess else None)
+        blocks, model = block_boxes(outline), self._model if self._guess else None
+        found = verdicts(outline, blocks, head, content.url, template, model)
 
         quotable = self._directives.allow_snippets(head.named, content.headers)
         writer = MarkdownWriter(outline, head.base_url(content.url), codec) if markdown else None

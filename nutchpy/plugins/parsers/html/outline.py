@@ -41,6 +41,11 @@ class Boxes:
     first: Indexes  # a box holds the lines from `first` up to `end`
     end: Indexes
 
+    @property
+    def leaps(self) -> int:
+        """How many leaps, each twice as far as the last, lead from any box to the body."""
+        return int(self.depth.max()).bit_length()
+
     def tagged(self, *tags: str) -> Mask:
         return _is_among(tags)[self.tags]
 
@@ -51,16 +56,21 @@ class Boxes:
         return before[self.end] - before[self.first]
 
     def nearest(self, wanted: Mask) -> Indexes:
-        """For each box, itself or the first around it that is wanted, else the body."""
-        up = np.where(wanted, np.arange(len(wanted)), self.parent)
-        for _ in range(int(self.depth.max()).bit_length()):
+        """For each box, itself or the first around it that is wanted, else the body.
+
+        `wanted` may have many rows.
+        """
+        count = len(self.parent)
+        rows = np.arange(0, wanted.size, count)[:, None]
+        up = (np.where(wanted, np.arange(count), self.parent) + rows).ravel()
+        for _ in range(self.leaps):
             up = up[up]
-        return up
+        return (up.reshape(-1, count) - rows).reshape(wanted.shape)
 
     def inherited(self, bits: Indexes) -> Indexes:
         """Each box's bits together with those of the boxes around it, for each row of `bits`."""
         up = self.parent
-        for _ in range(int(self.depth.max()).bit_length()):
+        for _ in range(self.leaps):
             bits, up = bits | bits.take(up, axis=-1), up[up]
         return bits
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from nutchpy.content.template import TEMPLATE, Template, is_repeated, line_key, template_runs
-from nutchpy.content.trees import Trees
-from nutchpy.plugins.parsers.html.features import STOPS, Features
+from nutchpy.content.network import Network
+from nutchpy.plugins.parsers.html.features import STOPS, features_of
 from nutchpy.plugins.parsers.html.head import Head
 from nutchpy.plugins.parsers.html.layout import Layout
 from nutchpy.plugins.parsers.html.marks import MENU
@@ -37,15 +37,25 @@ _SHORT = 500
 _FEW = 100
 # So many characters of prose in a row are more than a slogan; fewer, where they are marked as main.
 _STORY, _MARKED_STORY = 200, 60
+# Where no more than this share of a page's text is in doubt, the model is not asked.
+_LITTLE_DOUBT = 0.1
+# No rule fills in a line with a lower chance, unless the template is known or the text is as long
+# as a manual's chapter, of which the model has seen few.
+_HOPELESS, _LONG = 0.08, 10_000
 # So many links in a row to places in the page are its table of contents.
 _JUMPS = 3
 
 
 def verdicts(
-    outline: Outline, blocks: Indexes, head: Head, template: Template, model: Trees | None
+    outline: Outline,
+    blocks: Indexes,
+    head: Head,
+    url: str,
+    template: Template,
+    model: Network | None,
 ) -> Indexes:
     """For each line, a place in `VERDICTS`. No model, no guess."""
-    page = _Page(outline, blocks, head, template)
+    page = _Page(outline, blocks, head, url, template)
     menu = page.menu & bool(model)
     kept = outline.has(CHOSEN) & page.shown
     if not kept.any():
@@ -61,9 +71,11 @@ def verdicts(
 class _Page:
     """Each mask has a value for each line."""
 
-    def __init__(self, outline: Outline, blocks: Indexes, head: Head, template: Template) -> None:
+    def __init__(
+        self, outline: Outline, blocks: Indexes, head: Head, url: str, template: Template
+    ) -> None:
         self._layout = layout = Layout(outline)
-        self._outline, self._head, self._texts = outline, head, outline.texts
+        self._outline, self._texts, self._head, self._url = outline, outline.texts, head, url
         self._title, self._size = line_key(head.title), layout.size
         self._block, self._block_size = blocks, np.bincount(blocks, self._size)[blocks]
         self.shown = ~outline.has(HIDDEN)
@@ -111,32 +123,46 @@ class _Page:
         most = size > max(_STORY, float(self._size @ text) / 2)
         return np.asarray(most | ((size > _MARKED_STORY) & self._in_landmark))
 
-    def guess(self, model: Trees) -> Mask:
+    def guess(self, model: Network) -> Mask:
         layout = self._layout
         landmark = self._landmark()
         landmark |= self._show_parked(landmark)
-        chance = self._by_block(model.chances(Features(layout, self._head).matrix()))
-        navigation = self._contents | (self._links & layout.within(*_MENUS))
-        chance *= (self.shown & ~navigation) * np.where(self.repeated, 0.1, 1)
-        kept = _likely(chance, self._size)
-        plain = self.shown & ~layout.within(*_DOUBTFUL) & ~navigation
+        in_menu = layout.within(*_MENUS)
+        possible = self.shown & ~self._contents & ~(self._links & in_menu)
+        plain = possible & ~layout.within(*_DOUBTFUL)
         own = plain & landmark & ~self._links
         own &= ~self._header | layout.within("main", "article") | ~landmark.all()
+        teasers = layout.within("card")
+        # What is plainly the page's own, if the template has told what is not.
+        unique = own & ~teasers & ~self.repeated & self.repeated.any()
+        fresh = possible & ~self.repeated & ~in_menu
+        settled = fresh & (self._by_block(unique) > 0.25)
+        if self._is_enough(settled, fresh & ~settled & ~self._links):
+            kept, chance = settled, np.ones_like(self._size)
+        else:
+            chance = self._by_block(model.chances(features_of(layout, self._head, self._url)))
+            kept = _likely(chance * possible * np.where(self.repeated, 0.1, 1), self._size)
+        links = self._links
         if self._size @ kept < _SHORT:
             doubtful = self._margin | self._links | (layout.within("byline") & own.any())
             kept = own | (kept & landmark & ~doubtful)
             lists = self._under_title if landmark.all() else self._listed
             kept |= plain & landmark & (_between(kept) | lists)
         else:
-            plain &= ~layout.within("card")  # beside enough text, these are teasers
             # The model judges lines one by one, and would leave holes in a long document.
-            regions = [plain & layout.smallest_box(self._size * kept, 0.9)]
-            if self.repeated.any():  # the template has told what is not the page's own
-                regions.append(plain & own & ~self.repeated)
-            for region in regions:
+            body = plain & ~teasers & layout.smallest_box(self._size * kept, 0.9)
+            hopeful = (chance > _HOPELESS) | self.repeated.any() | (self._size @ kept > _LONG)
+            for region in (body & hopeful, unique):
                 if self._size @ (kept & region) > 0.25 * (self._size @ region):
-                    kept |= region
-        return self._with_headings(self._trimmed(kept | self._index(kept, landmark)))
+                    kept = kept | region
+            links = links & hopeful
+        return self._with_headings(self._trimmed(kept | (self._index(kept, landmark) & links)))
+
+    def _is_enough(self, settled: Mask, unsure: Mask) -> bool:
+        """Whether the rest is only a little text around the settled lines, or in the margins."""
+        if not settled.any() or (unsure & ~self._margin & _between(settled)).any():
+            return False
+        return bool(self._size @ unsure <= _LITTLE_DOUBT * (self._size @ settled))
 
     def without_template(self, kept: Mask) -> Mask:
         own = kept & ~self.repeated
