@@ -20,7 +20,7 @@ from nutchpy.plugins.parsers.html.layout import Layout
 from nutchpy.plugins.parsers.html.maincontent import MODEL_FILE, HtmlExtractor
 
 FOLDS = 4
-UNITS, STEPS, BATCH = 96, 3000, 256
+UNITS, STEPS, BATCH = 64, 3000, 256
 RATE, DECAY, DROPOUT = 0.003, 1.5, 0.2
 # Taken off every score, as the lines of a page tend to be wrong together.
 CAUTION = 0.3

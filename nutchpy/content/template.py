@@ -1,7 +1,7 @@
 """A site's template: the lines of text that most of its pages repeat."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from itertools import groupby
 
 # The keys of those lines.
@@ -33,6 +33,20 @@ def is_repeated(text: str, template: Template) -> bool:
     if "\n" not in text:
         return line_key(text) in template
     return all(key in template for key in map(line_key, text.splitlines()) if key)
+
+
+def repeated_among(texts: Sequence[str], template: Template) -> list[bool]:
+    """`is_repeated` for each text. Most are ruled out at once, by their rough forms."""
+    known = set(_rough(template))
+    return [
+        (rough in known or "\n" in text) and is_repeated(text, template)
+        for text, rough in zip(texts, _rough(texts), strict=True)
+    ]
+
+
+def _rough(texts: Iterable[str]) -> list[bytes]:
+    """Without all that a key may lack. No text of a page has a NUL."""
+    return "\0".join(texts).encode(errors="replace").translate(None, b" \t^0123456789").split(b"\0")
 
 
 def template_runs(repeated: Sequence[bool]) -> list[range]:

@@ -1,4 +1,4 @@
-"""The numbers that the model knows about each line. None depends on a language's words."""
+"""The numbers that the model knows about each line."""
 
 from itertools import compress, count
 
@@ -7,14 +7,11 @@ from numpy.typing import NDArray
 from turbohtml import unescape
 
 from nutchpy.plugins.parsers.html.head import Head
-from nutchpy.plugins.parsers.html.hints import HINTS
+from nutchpy.plugins.parsers.html.hints import HINTS, named_hints
 from nutchpy.plugins.parsers.html.layout import Layout, code_points
 from nutchpy.plugins.parsers.html.outline import (
-    CODE,
     HEADING,
     JUMP,
-    SMALL,
-    STRONG,
     TAG_NUMBERS,
     Indexes,
     Mask,
@@ -25,14 +22,24 @@ from nutchpy.plugins.parsers.html.outline import (
 STOPS = tuple(".!?。！？؟।")
 _TAGS = ("h1", "h2", "h3", "h4", "p", "pre", "li", "td", "th", "dt", "dd", "div")
 _TAG_NUMBERS = np.array([TAG_NUMBERS[tag] for tag in _TAGS])[:, None]
-_BITS = np.array([JUMP, STRONG, CODE, SMALL, HEADING])[:, None]
-_HINT_BITS = np.array(list(HINTS.values()))[:, None]
+_BITS = np.array([JUMP, HEADING])[:, None]
 # Once one of these has come after the title, the page's own text may be over.
 _CLOSING = (
     *("comment", "related", "review", "footer", "named_footer", "share"),
     *("aside", "sidebar", "form", "card", "byline"),
 )
-_CLOSING_BITS = np.array([HINTS[name] for name in _CLOSING])[:, None]
+_OF_HEADING = (
+    *("folded", "related", "comment", "review", "share", "promotion"),
+    *("consent", "account", "product", "byline", "text"),
+)
+# Which hints count: of the boxes near a line, those met since the title, all boxes, its heading.
+_HINT_SOURCES, _HINT_PLACES = np.array(
+    [
+        (source, HINTS[name].bit_length() - 1)
+        for source, names in enumerate([HINTS, _CLOSING, _CLOSING, _OF_HEADING])
+        for name in names
+    ]
+).T
 _PAGE_HINTS = ("main", "article", "message", "comment", "product", "card", "post")
 _PAGE_BITS = np.array([HINTS[name] for name in _PAGE_HINTS])[:, None]
 _PAGE_TYPES = ("Product", "Article", "Posting", "FAQ", "Forum", "Collection", "ItemList", "Service")
@@ -43,6 +50,7 @@ _START, _MOST_DESCRIBED = 40, 5000
 _BOX_LINES = np.array([2, 6, 20, 60])[:, None]
 _WINDOWS = np.array([[-1, -4, -15, 1, 1, 1], [0, 0, 0, 2, 5, 16]])[:, :, None]
 _PROSE = 60  # characters
+_MOST_REPEATS = 5
 
 _CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))
 _KINDS = (STOPS, ",;，、،", "0123456789", _CAPITALS, " ", ":：", "$€£¥₹", "…")
@@ -68,9 +76,10 @@ def features_of(layout: Layout, head: Head, url: str) -> NDArray[np.float32]:
     before = before.cumsum(axis=1)
     total = before[:2, -1:] + 1
     around = boxes.nearest(boxes.end - boxes.first >= _BOX_LINES).take(outline.box, axis=1)
-    depth = boxes.depth[outline.box]
-    hints = layout.near & _HINT_BITS > 0
-    closed = np.bitwise_or.accumulate(layout.near * (at > top)) & _CLOSING_BITS > 0
+    closed = np.bitwise_or.accumulate(layout.near * (at > top))
+    hints = np.array([layout.near, closed, layout.far, _heading_hints(outline, bits[-1])], "<i8")
+    hints = np.unpackbits(hints.view(np.uint8).reshape(4, -1, 8), axis=2, bitorder="little")
+    depth = boxes.depths()[outline.box]
     page = [*_of_page(head, strings, url), len(size), *total[:, 0], *before[2:4, -1] / total[0]]
     page += ((layout.far & _PAGE_BITS > 0) @ size / total[0]).tolist()
     numbers = np.concatenate(
@@ -88,8 +97,14 @@ def features_of(layout: Layout, head: Head, url: str) -> NDArray[np.float32]:
     of_page = np.broadcast_to(np.log1p(page)[:, None], (len(page), len(size)))
     return np.concatenate(
         [
-            np.copysign(np.log1p(np.abs(numbers)), numbers),
-            *(tags, bits, hints, closed, [at > top, at == top, outline.breaks > 0], of_page),
+            np.copysign(np.log(1 + np.abs(numbers)), numbers),
+            *(
+                tags,
+                bits,
+                hints[_HINT_SOURCES, :, _HINT_PLACES],
+                [at > top, at == top, outline.breaks > 0],
+                of_page,
+            ),
         ],
         dtype=np.float32,
     )
@@ -112,15 +127,21 @@ def _described(outline: Outline, head: Head, strings: dict[str, list[str]]) -> M
     return found
 
 
+def _heading_hints(outline: Outline, heading: Mask) -> Indexes:
+    """What the words of the last heading suggest, such as "Related posts"."""
+    texts = ["", *compress(outline.texts, heading.tolist())]
+    return named_hints(texts)[heading.cumsum()]
+
+
 def _repeats(texts: list[str]) -> list[Indexes]:
     """How often the page has each line, and how far back it first had it."""
     seen: dict[str, int] = {}
     first = np.fromiter(map(seen.setdefault, texts, count()), np.intp, len(texts))
-    return [np.bincount(first)[first], np.arange(len(texts)) - first]
+    return [np.minimum(np.bincount(first)[first], _MOST_REPEATS), np.arange(len(texts)) - first]
 
 
 def _surroundings(before: Numbers, first: Indexes, end: Indexes, top: int) -> list[Numbers | Mask]:
-    """`before` has running sums over the lines; `first` and `end` are those of boxes around each."""
+    """`before` has running sums over the lines. `first` and `end` are of the boxes around each."""
     lines = first.shape[1]
     windows = np.minimum(np.maximum(np.arange(lines) + _WINDOWS, 0), lines)
     starts, ends = np.concatenate([first, windows[0]]), np.concatenate([end, windows[1]])

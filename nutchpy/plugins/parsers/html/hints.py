@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import compress, repeat
 
 import numpy as np
 from turbohtml import Element
@@ -65,7 +66,14 @@ HINTS = {name: 1 << bit for bit, name in enumerate(_WORDS)}
 _HINT_OF = {word: HINTS[name] for name, words in _WORDS.items() for word in words.split()}
 _TAG_HINTS = np.array([_HINT_OF.get(tag.upper(), 0) for tag in (*BOXES, "")])
 _TITLED = (*HEADINGS, "section", "dt")
-_NAME_PART = re.compile(r"[A-Z]?[a-z]+")
+_NAMES = {
+    spelling.encode(): hint
+    for word, hint in _HINT_OF.items()
+    if word.islower()
+    for spelling in (word, word.title())
+}
+_NAME_PART = re.compile(rb"[A-Z]?[a-z]+")
+_ONLY_LETTERS = bytes(code if bytes([code]).isalpha() else ord(" ") for code in range(256))
 # What classes tell besides.
 _SECTION, _FOOTNOTE = 1 << len(HINTS), 2 << len(HINTS)
 
@@ -76,15 +84,15 @@ def named_hints(classes: Iterable[str | None]) -> Indexes:
 
 def hints_of(boxes: Boxes, named: Indexes) -> Indexes:
     """For each box, the bits of its hints, given those of its classes."""
-    elements = boxes.elements
+    elements, body = boxes.elements, boxes.elements[0]
     hints: Indexes = _TAG_HINTS[boxes.tags] | named
     # A manual makes its ids from its headings, so they tell the subject and not the purpose.
-    for box in np.flatnonzero(~boxes.tagged(*_TITLED) & (hints & _SECTION == 0)).tolist():
-        if name := elements[box].attr("id"):
-            hints[box] |= _named(name) & ~_FOOTNOTE
-    body = elements[0]
+    by_id = ~boxes.tagged(*_TITLED) & (hints & _SECTION == 0)
     others = {e: _by_role_or_style(e) for e in (body, *body.select("[role], [style*=none]"))}
-    hints |= np.array([others.get(element, 0) for element in elements])
+    for element in compress(elements, by_id.tolist()):
+        if name := element.attr("id"):
+            others[element] = others.get(element, 0) | _named(name) & ~_FOOTNOTE
+    hints |= np.fromiter(map(others.get, elements, repeat(0)), np.intp, len(elements))
     hints[hints & HINTS["folded"] > 0] &= ~HINTS["hidden"]  # a closed tab is one click away
     hints[hints & _FOOTNOTE > 0] &= ~HINTS["aside"]
     return hints & (_SECTION - 1)
@@ -98,6 +106,9 @@ def _by_role_or_style(element: Element) -> int:
 @lru_cache(maxsize=16384)
 def _named(names: str) -> int:
     hints = _SECTION * ("sect" in names) | _FOOTNOTE * ("footnote" in names)
-    for word in _NAME_PART.findall(names):
-        hints |= _HINT_OF.get(word.lower(), 0)
+    raw = names.encode(errors="replace")
+    # Without camelCase, splitting gives the same words in a fraction of the time.
+    words = raw.translate(_ONLY_LETTERS).split() if raw.islower() else _NAME_PART.findall(raw)
+    for word in _NAMES.keys() & words:
+        hints |= _NAMES[word]
     return hints

@@ -61,11 +61,9 @@ def _bits(names: tuple[str, ...]) -> int:
 
 def _sizes(outline: Outline) -> Numbers:
     size = outline.lengths.astype(float)
-    others = "".join(filterfalse(str.isascii, outline.texts))
-    if _wide(others).any():
-        size += 2 * np.add.reduceat(
-            _wide("".join(outline.texts)), outline.lengths.cumsum() - outline.lengths
-        )
+    if _wide("".join(filterfalse(str.isascii, outline.texts))).any():
+        starts = outline.lengths.cumsum() - outline.lengths
+        size += 2 * np.add.reduceat(_wide("".join(outline.texts)), starts)
     return size
 
 

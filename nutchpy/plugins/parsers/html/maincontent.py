@@ -12,8 +12,8 @@ from nutchpy.config.options.http import AGENT_NAME
 from nutchpy.config.options.parsers import DEFAULT_ENCODING
 from nutchpy.config.setting import Setting
 from nutchpy.config.settings import Settings
-from nutchpy.content.template import TEMPLATE, Template, is_repeated
 from nutchpy.content.network import Network
+from nutchpy.content.template import TEMPLATE, Template, is_repeated
 from nutchpy.errors import ConfigError
 from nutchpy.model.content import Content
 from nutchpy.model.maincontent import LeftOut, MainContent

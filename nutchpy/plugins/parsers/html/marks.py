@@ -18,16 +18,18 @@ _IGNORED = {
     "[data-pagefind-ignore]": "data-pagefind-ignore",
     ".robots-nocontent": "robots-nocontent",
 }
-# Controls, and what wikis and manuals put into their headings and around their text.
+# Controls, and what wikis and manuals put into their headings and around their text. A tag
+# before a class makes it much quicker to look for.
 _CONTROLS = (
-    "select, pre button, .skip-link, .mw-jump-link, #jump-to-nav, .mw-editsection, .editsection,"
-    " #siteSub, .printfooter, a[href^='#'][aria-hidden=true], a[href^='#'] > .sr-only"
+    "select, pre button, .skip-link, a.mw-jump-link, div#jump-to-nav, div#siteSub, div.printfooter,"
+    " span.mw-editsection, span.editsection, a[aria-hidden=true][href^='#'],"
+    " a[href^='#'] > .sr-only"
 )
 _NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
 _SHOWN_ON_REQUEST = (
     "[role=tabpanel], [role=region], [hidden=until-found], [class*=accordion], [class*=tab-pane]"
 )
-_PERMALINKS = "a[href^='#'], :is(h1, h2, h3, h4, h5, h6) a[href*='#']"
+_OWN_PLACE = "[href^='#'], :is(h1, h2, h3, h4, h5, h6) a"
 _WORD = re.compile(r"\w")
 _GOOGLE_SWITCH = re.compile(r"\s*google(off|on)\s*:\s*(index|all|snippet)\s*", re.IGNORECASE)
 # React streams a part as <div hidden id="S:1">, and a script moves it to <template id="B:1">.
@@ -79,10 +81,16 @@ def marks_of(body: Element, selector: str, excludes: list[str], guess: bool) -> 
         reasons |= dict.fromkeys(_menus(body), MENU)
     for query, reason in (_IGNORED | dict.fromkeys(excludes, "parser.content.exclude")).items():
         reasons |= dict.fromkeys(_matching(body, query), reason)
-    for link in body.select(_PERMALINKS):
-        if len(sign := link.text.strip()) == 1 and not _WORD.match(sign):  # such as ¶ or #
-            link.clear()
+    _remove_permalinks(body)
     return {**marks, **reasons, **_switched_off(body)}
+
+
+def _remove_permalinks(body: Element) -> None:
+    """Lone signs, such as ¶ or #, that link to the place where they stand."""
+    for link in body.select("a[href*='#']"):
+        sign = link.text.strip()
+        if len(sign) == 1 and not _WORD.match(sign) and link.matches(_OWN_PLACE):
+            link.clear()
 
 
 def _switched_off(body: Element) -> Marks:

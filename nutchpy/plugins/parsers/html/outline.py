@@ -1,8 +1,9 @@
 """A page as lines of text, and the boxes (block elements) that hold them."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +14,7 @@ Mask = NDArray[np.bool_]
 Indexes = NDArray[np.intp]
 
 # What holds for some of a line's text, as bits.
-LINK, JUMP, STRONG, CODE, SMALL, CHOSEN, NO_SNIPPET, HIDDEN, HEADING, CONTACT = (
-    1 << bit for bit in range(10)
-)
+LINK, JUMP, CONTACT, HEADING, CHOSEN, NO_SNIPPET, HIDDEN = (1 << bit for bit in range(7))
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 PREFORMATTED = frozenset({"pre", "listing", "xmp", "plaintext"})
@@ -30,21 +29,23 @@ BOXES = (
 TAG_NUMBERS = {tag: number for number, tag in enumerate(BOXES)}
 
 
-@dataclass(slots=True)
+@dataclass
 class Boxes:
     """Those with text, in the page's order. The first is the body, which is its own parent."""
 
     elements: list[Element]
     tags: Indexes  # places in `BOXES`; one more for any other tag
     parent: Indexes
-    depth: Indexes
     first: Indexes  # a box holds the lines from `first` up to `end`
     end: Indexes
 
-    @property
-    def leaps(self) -> int:
-        """How many leaps, each twice as far as the last, lead from any box to the body."""
-        return int(self.depth.max()).bit_length()
+    @cached_property
+    def _leaps(self) -> list[Indexes]:
+        """For each box, its parent, the box two up, the one four up, and so on to the body."""
+        leaps = [self.parent]
+        while np.count_nonzero(up := leaps[-1][leaps[-1]]):
+            leaps.append(up)
+        return leaps
 
     def tagged(self, *tags: str) -> Mask:
         return _is_among(tags)[self.tags]
@@ -52,7 +53,7 @@ class Boxes:
     def sums(self, values: Numbers | Indexes | Mask) -> Numbers:
         """For each box, the sum of its lines' values."""
         before = np.zeros(len(values) + 1)
-        np.cumsum(values, out=before[1:])
+        np.add.accumulate(values, dtype=float, out=before[1:])
         return before[self.end] - before[self.first]
 
     def nearest(self, wanted: Mask) -> Indexes:
@@ -63,16 +64,22 @@ class Boxes:
         count = len(self.parent)
         rows = np.arange(0, wanted.size, count)[:, None]
         up = (np.where(wanted, np.arange(count), self.parent) + rows).ravel()
-        for _ in range(self.leaps):
+        for _ in range(len(self._leaps) + 1):
             up = up[up]
         return (up.reshape(-1, count) - rows).reshape(wanted.shape)
 
+    def depths(self) -> Indexes:
+        depth = np.ones_like(self.parent)
+        depth[0] = 0
+        for up in self._leaps:
+            depth += depth[up]
+        return depth
+
     def inherited(self, bits: Indexes) -> Indexes:
         """Each box's bits together with those of the boxes around it, for each row of `bits`."""
-        up = self.parent
-        for _ in range(self.leaps):
-            bits, up = bits | bits.take(up, axis=-1), up[up]
-        return bits
+        for up in self._leaps:
+            bits = bits | bits.take(up, axis=-1)
+        return bits | bits[..., :1]
 
 
 @dataclass(slots=True)
@@ -89,7 +96,7 @@ class Outline:
     pieces: list[Node]  # the text nodes and whole elements that make up the page
     start: Indexes  # a line is made of the pieces from `start` up to `stop`
     stop: Indexes
-    cells: dict[int, list[Element]]  # the table cells that open just before a piece
+    cells: list[tuple[int, Element]]  # every table cell, with the first piece after its start
 
     def has(self, bits: int) -> Mask:
         found: Mask = (self.bits & bits) > 0
@@ -102,12 +109,13 @@ class Outline:
         """Its text, and the images, breaks and cells since the last line."""
         start, begun = self.start[line], False
         for at in range(self.stop[line - 1] if line else 0, self.stop[line]):
-            yield from self.cells.get(at, ())
+            low, high = (bisect_left(self.cells, (piece,)) for piece in (at, at + 1))
+            yield from (cell for _, cell in self.cells[low:high])
             for node in (self.pieces[at], *self.pieces[at].descendants):
                 if isinstance(node, Text) and at >= start:
-                    if begun := begun or not node.data.isspace():
+                    if begun := begun or bool(node.data.strip()):
                         yield node
-                elif isinstance(node, Element) and node.tag in ("img", "br", "td", "th"):
+                elif isinstance(node, Element) and node.tag in ("img", "br"):
                     yield node
 
 

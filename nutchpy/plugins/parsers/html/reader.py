@@ -1,8 +1,9 @@
 """Reading a page's tree as an outline."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import compress, pairwise
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, compress, pairwise, repeat
+from typing import Any
 
 import numpy as np
 from turbohtml import Element, Node, Text
@@ -11,17 +12,13 @@ from nutchpy.model.maincontent import LeftOut
 from nutchpy.plugins.parsers.html.outline import (
     BOXES,
     CHOSEN,
-    CODE,
     CONTACT,
     HEADING,
     HEADINGS,
     HIDDEN,
     JUMP,
     LINK,
-    NO_SNIPPET,
     PREFORMATTED,
-    SMALL,
-    STRONG,
     TAG_NUMBERS,
     Boxes,
     Indexes,
@@ -32,39 +29,40 @@ from nutchpy.plugins.parsers.html.text import flatten, visible_text
 # An element gives its text some bits, or is left out for a reason.
 Marks = Mapping[Element, int | str]
 
-_BITS = {"b": STRONG, "strong": STRONG, "code": CODE, "tt": CODE, "pre": CODE}
-_BITS |= {"small": SMALL, "time": SMALL, "label": SMALL} | dict.fromkeys(HEADINGS, HEADING)
 _MEDIA = ("video", "audio", "canvas", "title", "desc")
 # A number or a variable, but not the ending of 1st, 2e or 3o, or a footnote's sign.
 _EXPONENT = re.compile(r"[-−+(]?(\d|[b-df-np-zA-Z]\b)")
 _ZERO_WIDTH_ENDS = re.compile(r"\A\s*[\u200b\ufeff]+|(?<![\u200b\ufeff])[\u200b\ufeff]+\Z")
-_BOX_FIELDS = 4
+_CODE = ", ".join(PREFORMATTED)
+# An open element's unread children, its bits, the box that they are in, and whether it is that box.
+_Open = tuple[Iterator[Node], int, int, bool]
 
 
 class Reader:
     """For speed, it enters only elements that hold a box or something special.
 
-    Any other is one piece, whose text turbohtml gathers. A run of pieces with text is a line.
+    Any other is one piece, whose text turbohtml gathers. The pieces from one edge of a box to the
+    next are a run, and a run with text is a line.
     """
 
     def __init__(self, body: Element, marks: Marks) -> None:
         self.left_out: list[LeftOut] = []
         self.fallback: list[str] = []  # what stands in for a video or a drawing
         self._body, self._marks = body, marks
-        self._is_box = set(body.iter_elements(BOXES))
+        for code in list(body.iter_elements(PREFORMATTED)):
+            if code.tag in PREFORMATTED:  # else it was inside another
+                _make_one_line(code, marks)
         special = {*marks, *body.iter_elements(("br", "sup", *_MEDIA))}
-        self._entered = special | _ancestors(self._is_box | special)
+        boxes = set(body.iter_elements(BOXES))
+        self._entered = special | _ancestors(boxes | special)
+        self._plain_boxes = boxes - special
 
         self._pieces: list[Node] = []
-        self._inherited: list[tuple[Node, int]] = []  # the bits of the elements around a piece
-        self._cells: dict[int, list[Element]] = {}
-        self._breaks: list[int] = []  # the run that each `br` stands before
-        self._stops = [0]  # run n has the pieces from `stops[n]` up to `stops[n + 1]`
-        self._run_boxes: list[int] = []
+        self._inherited: dict[Node, int] = {}  # the bits of the elements around a piece
+        self._runs = {0: 0}  # by its first piece, the box of each run
+        self._breaks: list[int] = []  # the pieces that are `br`
         self._elements = [body]
-        self._boxes = [0, 0, 0, 0]  # for each: its parent, depth, first run and end
-        self._box = self._depth = 0
-        self._preformatted = False
+        self._boxes = [0, 0, 0]  # three numbers for each: its parent, its first piece, and its end
 
     def read(self) -> Outline | None:
         """None if the page has no text."""
@@ -72,111 +70,73 @@ class Reader:
         if isinstance(mark, str):
             self._leave_out(self._body, mark)
             return None
-        self._walk(mark)
+        self._walk([(iter(self._body), mark, 0, True)])
+        self._runs[len(self._pieces)] = 0
         return self._outline()
 
-    def _walk(self, mark: int) -> None:
-        entered, is_box, pieces, stops = self._entered, self._is_box, self._pieces, self._stops
-        # For each open element: its unread children, its bits, and whether it is a box.
-        stack: list[tuple[Iterator[Node], int, bool]] = [(iter(self._body), mark, True)]
+    def _walk(self, stack: list[_Open]) -> None:
+        entered, plain_boxes, runs = self._entered, self._plain_boxes, self._runs
+        pieces, elements, boxes = self._pieces, self._elements, self._boxes
+        at = 0  # the number of pieces
         while stack:
-            children, bits, closes_box = stack[-1]
+            children, bits, box, closes_box = stack[-1]
             for node in children:
-                if type(node) is Text:
-                    if len(pieces) == stops[-1] and node.data.isspace() and not self._preformatted:
+                if type(node) is not Element:
+                    if type(node) is not Text or (at in runs and node.data.isspace()):
                         continue
-                elif type(node) is not Element:
-                    continue
-                elif node in entered or (self._preformatted and node in is_box):
-                    if opened := self._enter(node, bits):
-                        stack.append(opened)
+                elif node in plain_boxes:  # as in `_open_box`, but there are too many for a call
+                    runs[at] = len(elements)
+                    elements.append(node)
+                    boxes += box, at, at + 1
+                    if node in entered:
+                        stack.append((iter(node), bits, runs[at], True))
                         break
-                    continue
-                elif node in is_box:
-                    self._add_whole_box(node, bits)
-                    continue
+                    runs[at + 1] = box
+                elif node in entered:
+                    stack += self._enter(node, bits, box)
+                    at = len(pieces)
+                    break
                 pieces.append(node)
+                at += 1
                 if bits:
-                    self._inherited.append((node, bits))
+                    self._inherited[node] = bits
             else:
                 stack.pop()
                 if closes_box:
-                    self._close_box()
+                    runs[at], boxes[3 * box + 2] = boxes[3 * box], at
 
-    def _enter(self, node: Element, bits: int) -> tuple[Iterator[Node], int, bool] | None:
-        tag, mark = node.tag, self._marks.get(node, 0)
+    def _enter(self, element: Element, bits: int, box: int) -> list[_Open]:
+        """The element, unless its children are not to be read."""
+        tag, mark, at = element.tag, self._marks.get(element, 0), len(self._pieces)
         if isinstance(mark, str):
-            self._leave_out(node, mark)
-            return None
-        bits |= mark | (_link_bits(node) if tag == "a" else _BITS.get(tag, 0))
-        if tag in TAG_NUMBERS or mark & (CHOSEN | HIDDEN):
-            return iter(node), bits, self._open_box(node, tag)
+            if tag in TAG_NUMBERS:
+                self._runs[at] = box
+            self._leave_out(element, mark)
+            return []
+        bits |= mark | (tag == "a" and _link_bits(element))
+        if tag in TAG_NUMBERS or (mark & (CHOSEN | HIDDEN) and not element.closest(_CODE)):
+            return [(iter(element), bits, self._open_box(element, box), True)]
         if tag == "br":
-            self._add_break(node)
-            return None
+            self._runs[at] = self._runs[at + 1] = box
+            self._breaks.append(at)
+            self._pieces.append(element)
+            return []
         if tag in _MEDIA:
-            self._add_fallback(node)
-            return None
-        if tag == "sup" and self._last_character().isdigit() and _is_power(node):
-            node.insert(0, Text("^"))
-        return iter(node), bits, False
+            self._add_fallback(element)
+            return []
+        if tag == "sup" and self._last_character().isdigit() and _is_power(element):
+            element.insert(0, Text("^"))
+        return [(iter(element), bits, box, False)]
 
-    def _add_whole_box(self, element: Element, bits: int) -> None:
-        pieces, run_boxes = self._pieces, self._run_boxes
-        if len(pieces) > self._stops[-1]:
-            self._end_run()
-        run = len(run_boxes)
-        self._boxes += self._box, self._depth + 1, run, run + 1
-        run_boxes.append(len(self._elements))
+    def _open_box(self, element: Element, parent: int) -> int:
+        at, box = len(self._pieces), len(self._elements)
+        self._runs[at] = box
         self._elements.append(element)
-        pieces.append(element)
-        self._stops.append(len(pieces))
-        if bits:
-            self._inherited.append((element, bits))
-
-    def _open_box(self, element: Element, tag: str) -> bool:
-        """False in preformatted text, where a box only starts a new line."""
-        if self._preformatted:
-            if self._last_character() not in ("", "\n"):
-                self._add_break(element)
-            return False
-        if len(self._pieces) > self._stops[-1]:
-            self._end_run()
-        self._depth += 1
-        self._boxes += self._box, self._depth, len(self._run_boxes), 0
-        self._box = len(self._elements)
-        self._elements.append(element)
-        if tag in PREFORMATTED:
-            self._preformatted = True
-        elif tag in ("td", "th"):
-            self._cells.setdefault(len(self._pieces), []).append(element)
-        return True
-
-    def _close_box(self) -> None:
-        if len(self._pieces) > self._stops[-1]:
-            self._end_run()
-        at = self._box * _BOX_FIELDS
-        self._boxes[at + 3] = len(self._run_boxes)
-        self._box = self._boxes[at]
-        self._depth -= 1
-        self._preformatted = False
-
-    def _end_run(self) -> None:
-        self._stops.append(len(self._pieces))
-        self._run_boxes.append(self._box)
-
-    def _add_break(self, element: Element) -> None:
-        if self._preformatted:
-            element.insert_before(newline := Text("\n"))
-            self._pieces.append(newline)
-            return
-        if len(self._pieces) > self._stops[-1]:
-            self._end_run()
-        self._breaks.append(len(self._run_boxes))
-        self._pieces.append(element)
+        self._boxes += parent, at, at
+        return box
 
     def _last_character(self) -> str:
-        run = range(len(self._pieces) - 1, self._stops[-1] - 1, -1)
+        run = range(len(self._pieces) - 1, next(reversed(self._runs)) - 1, -1)
         return next(filter(None, (self._pieces[at].text for at in run)), "")[-1:]
 
     def _add_fallback(self, element: Element) -> None:
@@ -186,8 +146,6 @@ class Reader:
         self.fallback += [" ".join(text.split()) for text in element.stripped_strings]
 
     def _leave_out(self, element: Element, reason: str) -> None:
-        if element in self._is_box and not self._preformatted:
-            self._end_run()
         flatten(element)
         if text := visible_text(element):
             self.left_out.append(LeftOut(text, reason))
@@ -195,81 +153,97 @@ class Reader:
 
     def _outline(self) -> Outline | None:
         """The runs that have text, and the boxes that hold those."""
-        parent, depth, first, end = np.array(self._boxes).reshape(-1, _BOX_FIELDS).T
-        other = len(BOXES)
-        tags = np.array([TAG_NUMBERS.get(element.tag, other) for element in self._elements])
-        boxes = Boxes(self._elements, tags, parent, depth, first, end)
-        box = np.array(self._run_boxes, np.intp)
-        texts = self._texts(np.flatnonzero(boxes.tagged(*PREFORMATTED)[box]))
+        parent, first, end = _array(self._boxes).reshape(-1, 3).T
+        names = [element.tag for element in self._elements]
+        tags = np.fromiter(map(TAG_NUMBERS.get, names, repeat(len(BOXES))), np.intp, len(names))
+        boxes = Boxes(self._elements, tags, parent, first, end)
+        edges, box = _array(self._runs), _array(self._runs.values())[:-1]
+        texts = self._texts(boxes.tagged(*PREFORMATTED)[box].nonzero()[0])
         lengths = np.fromiter(map(len, texts), np.intp, len(texts))
-        has_text = lengths > 0
-        if not len(runs := np.flatnonzero(has_text)):
+        if not len(runs := lengths.nonzero()[0]):
             return None
-        line_at = np.concatenate([[0], has_text.cumsum()])  # the first line from each run on
-        first, end = line_at[first], line_at[end]
+        start = edges[runs]
+        cells = boxes.tagged("td", "th").nonzero()[0].tolist()
+        first, end = start.searchsorted(first), start.searchsorted(end)
         filled = end > first
         number = filled.cumsum() - 1
         elements = list(compress(self._elements, filled.tolist()))
-        stops = np.array(self._stops)
-        bits, linked = self._bits(stops)
+        boxes = Boxes(elements, tags[filled], number[parent[filled]], first[filled], end[filled])
+        box = number[box[runs]]
+        bits, linked = self._bits(start)
         return Outline(
-            Boxes(
-                elements,
-                tags[filled],
-                number[parent[filled]],
-                depth[filled],
-                first[filled],
-                end[filled],
-            ),
+            boxes,
             texts=list(filter(None, texts)),
             lengths=lengths[runs],
-            box=number[box[runs]],
-            bits=bits[runs],
-            linked=linked[runs],
-            breaks=np.bincount(line_at[self._breaks], minlength=len(runs))[: len(runs)],
+            box=box,
+            bits=bits | boxes.inherited(HEADING * boxes.tagged(*HEADINGS))[box],
+            linked=linked,
+            breaks=np.bincount(start.searchsorted(self._breaks), minlength=len(box))[: len(box)],
             pieces=self._pieces,
-            start=stops[runs],
-            stop=stops[runs + 1],
-            cells=self._cells,
+            start=start,
+            stop=edges[runs + 1],
+            cells=[(self._boxes[3 * cell + 1], self._elements[cell]) for cell in cells],
         )
 
     def _texts(self, preformatted: Indexes) -> list[str]:
         parts = [piece.text for piece in self._pieces]
-        raw = [parts[a] if b - a == 1 else "".join(parts[a:b]) for a, b in pairwise(self._stops)]
+        raw = [parts[a] if b - a == 1 else "".join(parts[a:b]) for a, b in pairwise(self._runs)]
         raw = [text if text.isascii() else _without_invisible(text) for text in raw]
         code = {run: raw[run].lstrip("\n").rstrip() for run in preformatted.tolist()}
-        texts = [" ".join(text.split()) for text in raw]
+        # Printable text has no white space but blanks, and most of it needs no splitting.
+        texts = [
+            text if text.isprintable() and "  " not in text else " ".join(text.split())
+            for text in map(str.strip, raw)
+        ]
         for run, text in code.items():
             texts[run] = text
         return texts
 
-    def _bits(self, stops: Indexes) -> tuple[Indexes, Indexes]:
-        """For each run, its bits and how many of its characters are in links."""
-        runs = np.repeat(np.arange(len(stops) - 1), np.diff(stops))
-        run_of: dict[Node | None, int] = dict(zip(self._pieces, runs.tolist(), strict=True))
-        run_of[None] = -1  # for what is in no piece
-        body, entered = self._body, self._entered
-        styled = [(e, _BITS[e.tag]) for e in body.iter_elements(_BITS) if e not in entered]
-        links = [(e, _link_bits(e)) for e in body.iter_elements("a") if e not in entered]
-        found, linked = [0] * len(stops), [0] * len(stops)
-        for node, bits in (*self._inherited, *styled, *links):
+    def _bits(self, starts: Indexes) -> tuple[Indexes, Indexes]:
+        """For each line, its bits and how many of its characters are in links."""
+        links = {e: _link_bits(e) for e in self._body.iter_elements("a") if e not in self._entered}
+        lines = starts.searchsorted(np.arange(len(self._pieces)), "right") - 1
+        line_of: dict[Node | None, int] = dict(zip(self._pieces, lines.tolist(), strict=True))
+        line_of[None] = -1  # a spare line, for what is in no piece
+        found, linked = [0] * (len(starts) + 1), [0] * (len(starts) + 1)
+        for node, bits in chain(self._inherited.items(), links.items()):
             if text := node.text.strip():
-                while node not in run_of:
-                    node = node.parent
-                run = run_of[node]
-                found[run] |= bits
+                piece: Any = node
+                while piece not in line_of:
+                    piece = piece.parent
+                line = line_of[piece]
+                found[line] |= bits
                 if bits & LINK:
-                    linked[run] += len(" ".join(text.split()) if "\n" in text else text) + 1
-        return np.array(found), np.array(linked)
+                    linked[line] += len(" ".join(text.split()) if "\n" in text else text) + 1
+        return _array(found)[:-1], _array(linked)[:-1]
+
+
+def _array(numbers: Collection[int]) -> Indexes:
+    return np.fromiter(numbers, np.intp, len(numbers))
 
 
 def _ancestors(elements: Iterable[Element]) -> set[Node | None]:
     found: set[Node | None] = {None}
-    above: set[Node | None] = {element.parent for element in elements}
-    while above := above - found:
-        found |= above
-        above = {node.parent for node in above if node}
+    for element in elements:
+        above = element.parent
+        while above not in found:
+            found.add(above)
+            above = above and above.parent
     return found
+
+
+def _make_one_line(code: Element, marks: Marks) -> None:
+    """Turn the boxes and breaks in preformatted text into newline characters."""
+    code.insert(0, Text(""))  # so that white space at its start is not passed over
+    edges = set(code.iter_elements((*BOXES, "br")))
+    last = "\n"
+    for node in list(code.descendants) if edges else ():
+        if isinstance(node, Text):
+            last = node.data[-1:] or last
+        elif isinstance(node, Element) and node in edges:
+            if node.tag == "br" or (last != "\n" and not isinstance(marks.get(node), str)):
+                node.insert_before(Text(last := "\n"))
+            node.tag = "span"
 
 
 def _without_invisible(text: str) -> str:

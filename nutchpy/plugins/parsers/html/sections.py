@@ -107,7 +107,7 @@ def _blocks(
 ) -> Iterator[tuple[int, str, list[int], str]]:
     """Each block's box, the tag to write it as, the numbers of its lines, and its text."""
     boxes, texts = outline.boxes, outline.texts
-    numbers = np.flatnonzero(kept)
+    numbers = kept.nonzero()[0]
     box = blocks[numbers]
     whole = boxes.tagged(*_COMPOUND, *HEADINGS)[box]
     whole &= (blocks[boxes.first[box]] == box) & (blocks[boxes.end[box] - 1] == box)
@@ -115,7 +115,7 @@ def _blocks(
     begins = ~whole & (outline.breaks[numbers] != 1)
     begins[:1] = True
     begins[1:] |= box[1:] != box[:-1]
-    starts = np.flatnonzero(begins)
+    starts = begins.nonzero()[0]
     box = box[starts]
     own_tag = whole[starts] | (boxes.tagged("dt")[box] & (boxes.first[box] == numbers[starts]))
     plain = np.where(boxes.tagged(*PREFORMATTED)[box], TAG_NUMBERS["pre"], TAG_NUMBERS["p"])

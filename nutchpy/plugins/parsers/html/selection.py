@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nutchpy.content.template import TEMPLATE, Template, is_repeated, line_key, template_runs
 from nutchpy.content.network import Network
+from nutchpy.content.template import TEMPLATE, Template, line_key, repeated_among, template_runs
 from nutchpy.plugins.parsers.html.features import STOPS, features_of
 from nutchpy.plugins.parsers.html.head import Head
 from nutchpy.plugins.parsers.html.layout import Layout
@@ -99,18 +99,18 @@ class _Page:
         after_h1 = np.concatenate([[False], self._h1])[outline.boxes.first[blocks]]
         self._under_title = self._listed & after_h1 & ~self._header
         self.repeated = stock_links = np.zeros_like(self.shown)
+        stock_share = np.zeros_like(self._size)
         if template:
-            self.repeated = np.array([is_repeated(text, template) for text in outline.texts])
+            self.repeated = np.array(repeated_among(outline.texts, template))
             # Lists and tables of data stay whole, but not a menu or a table that is the layout.
             headed = self._by_block(outline.tagged("th")) > 0
             stock_links = self.repeated & (layout.linked > 0)
-            is_menu = self._by_block(stock_links) > 0.3
-            whole = (self._listed & ~is_menu) | self._under_title | headed
+            stock_share = self._by_block(stock_links)
+            whole = (self._listed & (stock_share <= 0.3)) | self._under_title | headed
             self.repeated &= ~whole | (self._by_block(~self.repeated) == 0)
         # Links in the margins may be the page's own, such as its tags or its contact.
         navigation = self._contents | layout.under("navigation") | layout.within("trail")
-        navigation |= self._by_block(stock_links) > 0
-        own = (self._in_landmark | bool(template)) & ~navigation
+        own = (self._in_landmark | bool(template)) & ~navigation & (stock_share == 0)
         self.menu &= ~(own | outline.has(CONTACT)) | stock_links
 
     def stories(self) -> Mask:
@@ -151,7 +151,7 @@ class _Page:
         else:
             # The model judges lines one by one, and would leave holes in a long document.
             body = plain & ~teasers & layout.smallest_box(self._size * kept, 0.9)
-            hopeful = (chance > _HOPELESS) | self.repeated.any() | (self._size @ kept > _LONG)
+            hopeful = (chance > _HOPELESS) | self.repeated.any() | (self._size @ body > _LONG)
             for region in (body & hopeful, unique):
                 if self._size @ (kept & region) > 0.25 * (self._size @ region):
                     kept = kept | region
@@ -166,9 +166,9 @@ class _Page:
 
     def without_template(self, kept: Mask) -> Mask:
         own = kept & ~self.repeated
-        if not (own & ~self._heading).any():
+        if not (kept & self.repeated).any() or not (own & ~self._heading).any():
             return kept
-        numbers = np.flatnonzero(kept)
+        numbers = kept.nonzero()[0]
         repeated = self.repeated & ~self._with_headings(own)
         kept = kept & ~(repeated & self._links)
         for run in template_runs(repeated[numbers].tolist()):
@@ -184,9 +184,10 @@ class _Page:
 
     def _show_parked(self, landmark: Mask) -> Mask:
         """If the page shows next to nothing, its hidden text is waiting for a script."""
-        parked = ~self.shown & ~self._margin
+        if not (parked := ~(self.shown | self._margin)).any():
+            return parked
         own = self.shown & landmark & ~self._margin & ~self._header
-        if not parked.any() or self._size @ (own & ~self._links) > _FEW:
+        if self._size @ (own & ~self._links) > _FEW:
             return np.zeros_like(own)
         waiting = self._ending(own, ("...", "…"))
         titled = (parked & self._heading).any() and not (own & self._heading).any()
@@ -217,7 +218,7 @@ class _Page:
     def _ending(self, among: Mask, signs: tuple[str, ...]) -> Mask:
         """Those of the lines that end with one of the signs."""
         found = among.copy()
-        found[among] = [self._texts[n].endswith(signs) for n in np.flatnonzero(among).tolist()]
+        found[among] = [self._texts[n].endswith(signs) for n in among.nonzero()[0].tolist()]
         return found
 
     def _index(self, kept: Mask, landmark: Mask) -> Mask:
@@ -232,14 +233,14 @@ class _Page:
     def _with_headings(self, kept: Mask) -> Mask:
         """With the headings and accordions' buttons directly above kept lines, and the title."""
         # A lone link to a place in the page, above text, is a question or a term.
-        above_text = np.append(~(self._heading | self._links)[1:], False)
+        above_text = np.concatenate([~(self._heading | self._links)[1:], [False]])
         terms = self._jumps & ~self._contents & ~self.repeated & above_text
         heads = (self._heading | self._toggles | terms) & self.shown & ~self._margin
         # Each line goes by the first from it on that is kept or is no heading.
         deciding = np.where(kept | ~heads, np.arange(len(kept)), len(kept) - 1)
         kept = kept[np.minimum.accumulate(deciding[::-1])[::-1]]
-        start = int(np.argmax(kept & ~self._heading))
-        titles = list(filter(self._is_title, np.flatnonzero(heads[:start]).tolist()))
+        start = int((kept & ~self._heading).argmax())
+        titles = list(filter(self._is_title, heads[:start].nonzero()[0].tolist()))
         exact = [number for number in titles if line_key(self._texts[number]) == self._title]
         for number in titles[-1:] + exact[-1:]:
             # The site's name stands above its menu.
@@ -255,7 +256,7 @@ class _Page:
 
 def _by_run(mask: Mask, values: Numbers | Mask) -> Numbers:
     """For each line in the mask, the sum over the unbroken run of such lines that it is in."""
-    runs = np.cumsum(~mask)
+    runs = (~mask).cumsum()
     return np.asarray(np.bincount(runs, values * mask)[runs] * mask)
 
 
