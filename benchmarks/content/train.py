@@ -20,10 +20,10 @@ from nutchpy.plugins.parsers.html.layout import Layout
 from nutchpy.plugins.parsers.html.maincontent import MODEL_FILE, HtmlExtractor
 
 FOLDS = 4
-UNITS, STEPS, BATCH = 64, 3000, 256
+UNITS, STEPS, BATCH = 32, 2500, 256
 RATE, DECAY, DROPOUT = 0.003, 1.5, 0.2
 # Taken off every score, as the lines of a page tend to be wrong together.
-CAUTION = 0.3
+CAUTION = 0.4
 NAMES = re.compile(r"\s(?:class|id|role)=(?:\"[^\"]*\"|'[^']*')")
 SEMANTIC_TAGS = re.compile(r"(</?)(?:main|article|section|nav|header|footer|aside)\b")
 
@@ -75,11 +75,12 @@ def examples_of(samples, weight=1.0):
         labels, sizes = labels_of(lines, sample.main_content), np.array(list(map(len, lines)))
         expected = len(words(sample.main_content))
         if labels @ sizes > 0.5 * expected:  # else the labels were made from another page
+            worded = sizes > 0
             # As in the score, each page counts the same. Short lines count a little more.
-            weights = weight * (sizes + 2) * (sizes > 0) / (expected + 0.1 * sizes.sum() + 50)
-            matrix = features_of(Layout(outline), head, sample.content.url)
+            weights = weight * (sizes[worded] + 2) / (expected + 0.1 * sizes.sum() + 50)
+            matrix = features_of(Layout(outline), head, sample.content.url, worded)
             # A few words that match or differ are chance.
-            yield Example(fold_of(sample), matrix, np.clip(2 * labels - 0.5, 0, 1), weights)
+            yield Example(fold_of(sample), matrix, np.clip(2 * labels[worded] - 0.5, 0, 1), weights)
 
 
 def fit(examples):

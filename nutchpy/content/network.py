@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # The BLAS library would start threads for a larger product, and they cost more than they save.
-_CASES_AT_ONCE = 16
+_CASES_AT_ONCE = 32
 
 
 class Network:

@@ -19,7 +19,6 @@ from nutchpy.plugins.parsers.html.outline import (
     Outline,
 )
 
-STOPS = tuple(".!?。！？؟।")
 _TAGS = ("h1", "h2", "h3", "h4", "p", "pre", "li", "td", "th", "dt", "dd", "div")
 _TAG_NUMBERS = np.array([TAG_NUMBERS[tag] for tag in _TAGS])[:, None]
 _BITS = np.array([JUMP, HEADING])[:, None]
@@ -53,15 +52,15 @@ _PROSE = 60  # characters
 _MOST_REPEATS = 5
 
 _CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))
-_KINDS = (STOPS, ",;，、،", "0123456789", _CAPITALS, " ", ":：", "$€£¥₹", "…")
+_KINDS = ("0123456789", _CAPITALS, "$€£¥₹", ".!。！।", "?？؟", ",;，、،", ":：", "…")
 _KIND_OF = np.zeros(0x10000, np.uint8)  # by code point
 for _kind, _signs in enumerate(_KINDS, 1):
     _KIND_OF[list(map(ord, _signs))] = _kind
 _KIND_NUMBERS = np.arange(1, len(_KINDS) + 1)[:, None]
 
 
-def features_of(layout: Layout, head: Head, url: str) -> NDArray[np.float32]:
-    """A row for each feature and a column for each line. Large numbers are given as logarithms."""
+def features_of(layout: Layout, head: Head, url: str, wanted: Mask) -> NDArray[np.float32]:
+    """A row for each feature and a column for each wanted line. Amounts are logarithms."""
     outline, size = layout.outline, layout.size
     boxes, at = outline.boxes, np.arange(len(size))
     tags = boxes.tags[outline.box] == _TAG_NUMBERS
@@ -76,9 +75,7 @@ def features_of(layout: Layout, head: Head, url: str) -> NDArray[np.float32]:
     before = before.cumsum(axis=1)
     total = before[:2, -1:] + 1
     around = boxes.nearest(boxes.end - boxes.first >= _BOX_LINES).take(outline.box, axis=1)
-    closed = np.bitwise_or.accumulate(layout.near * (at > top))
-    hints = np.array([layout.near, closed, layout.far, _heading_hints(outline, bits[-1])], "<i8")
-    hints = np.unpackbits(hints.view(np.uint8).reshape(4, -1, 8), axis=2, bitorder="little")
+    hints = _hints(layout, bits[-1], at > top)
     depth = boxes.depths()[outline.box]
     page = [*_of_page(head, strings, url), len(size), *total[:, 0], *before[2:4, -1] / total[0]]
     page += ((layout.far & _PAGE_BITS > 0) @ size / total[0]).tolist()
@@ -90,23 +87,17 @@ def features_of(layout: Layout, head: Head, url: str) -> NDArray[np.float32]:
             (before[:2, 1:] - before[:2, top + 1, None]) / total,
             *_surroundings(before, boxes.first[around], boxes.end[around], top),
             *_lookalikes(layout, around),
-            *_characters(outline),
         ],
         dtype=np.float32,
     )
-    of_page = np.broadcast_to(np.log1p(page)[:, None], (len(page), len(size)))
+    numbers = numbers.compress(wanted, axis=1)
+    marks = np.concatenate([tags, bits, hints, _ends(outline.texts), [at > top, at == top, outline.breaks > 0]])
     return np.concatenate(
         [
             np.copysign(np.log(1 + np.abs(numbers)), numbers),
-            *(
-                tags,
-                bits,
-                hints[_HINT_SOURCES, :, _HINT_PLACES],
-                [at > top, at == top, outline.breaks > 0],
-                of_page,
-            ),
-        ],
-        dtype=np.float32,
+            marks.compress(wanted, axis=1),
+            np.log1p(page, dtype=np.float32)[:, None].repeat(numbers.shape[1], axis=1),
+        ]
     )
 
 
@@ -127,10 +118,13 @@ def _described(outline: Outline, head: Head, strings: dict[str, list[str]]) -> M
     return found
 
 
-def _heading_hints(outline: Outline, heading: Mask) -> Indexes:
-    """What the words of the last heading suggest, such as "Related posts"."""
-    texts = ["", *compress(outline.texts, heading.tolist())]
-    return named_hints(texts)[heading.cumsum()]
+def _hints(layout: Layout, heading: Mask, below_title: Mask) -> NDArray[np.uint8]:
+    # A heading's words may tell what follows, as "Related posts" does.
+    headings = named_hints([None, *compress(layout.outline.texts, heading.tolist())])
+    met = np.bitwise_or.accumulate(layout.near * below_title)
+    sources = np.array([layout.near, met, layout.far, headings[heading.cumsum()]], "<i8")
+    bits = np.unpackbits(sources.view(np.uint8), bitorder="little").reshape(len(sources), -1, 64)
+    return bits[_HINT_SOURCES, :, _HINT_PLACES]
 
 
 def _repeats(texts: list[str]) -> list[Indexes]:
@@ -178,13 +172,8 @@ def _numbered(values: Indexes) -> Indexes:
     return np.sort(values).searchsorted(values)
 
 
-def _characters(outline: Outline) -> list[Numbers | Mask]:
-    """The share of each kind of character, and the kinds that a line starts and ends with."""
-    kinds = _KIND_OF.take(code_points("".join(outline.texts)), mode="clip")
-    lengths, width = outline.lengths, len(_KINDS) + 1
-    cells = np.repeat(np.arange(len(lengths)) * width, lengths)
-    cells += kinds
-    counts = np.bincount(cells, minlength=width * len(lengths)).reshape(-1, width).T[1:]
-    ends = lengths.cumsum()
-    first, last = kinds[ends - lengths] == _KIND_NUMBERS[2:4], kinds[ends - 1] == _KIND_NUMBERS
-    return [counts[:2], 10 * counts[2:-1] / lengths, first, last]
+def _ends(texts: list[str]) -> Mask:
+    """The kinds of character that each line starts and ends with."""
+    ends = code_points("".join([text[0] + text[-1] for text in texts]))
+    first, last = _KIND_OF.take(ends, mode="clip").reshape(-1, 2).T
+    return np.concatenate([first == _KIND_NUMBERS[:3], last == _KIND_NUMBERS])

@@ -1,8 +1,8 @@
 """Reading a page's tree as an outline."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import chain, compress, pairwise, repeat
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain, compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ Marks = Mapping[Element, int | str]
 _MEDIA = ("video", "audio", "canvas", "title", "desc")
 # A number or a variable, but not the ending of 1st, 2e or 3o, or a footnote's sign.
 _EXPONENT = re.compile(r"[-−+(]?(\d|[b-df-np-zA-Z]\b)")
-_ZERO_WIDTH_ENDS = re.compile(r"\A\s*[\u200b\ufeff]+|(?<![\u200b\ufeff])[\u200b\ufeff]+\Z")
+_OTHER_TAG = len(BOXES)
 _CODE = ", ".join(PREFORMATTED)
 # An open element's unread children, its bits, the box that they are in, and whether it is that box.
 _Open = tuple[Iterator[Node], int, int, bool]
@@ -154,8 +154,7 @@ class Reader:
     def _outline(self) -> Outline | None:
         """The runs that have text, and the boxes that hold those."""
         parent, first, end = _array(self._boxes).reshape(-1, 3).T
-        names = [element.tag for element in self._elements]
-        tags = np.fromiter(map(TAG_NUMBERS.get, names, repeat(len(BOXES))), np.intp, len(names))
+        tags = _array([TAG_NUMBERS.get(element.tag, _OTHER_TAG) for element in self._elements])
         boxes = Boxes(self._elements, tags, parent, first, end)
         edges, box = _array(self._runs), _array(self._runs.values())[:-1]
         texts = self._texts(boxes.tagged(*PREFORMATTED)[box].nonzero()[0])
@@ -188,15 +187,13 @@ class Reader:
     def _texts(self, preformatted: Indexes) -> list[str]:
         parts = [piece.text for piece in self._pieces]
         raw = [parts[a] if b - a == 1 else "".join(parts[a:b]) for a, b in pairwise(self._runs)]
-        raw = [text if text.isascii() else _without_invisible(text) for text in raw]
-        code = {run: raw[run].lstrip("\n").rstrip() for run in preformatted.tolist()}
-        # Printable text has no white space but blanks, and most of it needs no splitting.
+        # Printable text has no white space but blanks and nothing invisible, so most is tidy.
         texts = [
-            text if text.isprintable() and "  " not in text else " ".join(text.split())
+            text if text.isprintable() and "  " not in text else " ".join(_visible(text).split())
             for text in map(str.strip, raw)
         ]
-        for run, text in code.items():
-            texts[run] = text
+        for run in preformatted.tolist():
+            texts[run] = _visible(raw[run]).lstrip("\n").rstrip()
         return texts
 
     def _bits(self, starts: Indexes) -> tuple[Indexes, Indexes]:
@@ -222,13 +219,11 @@ def _array(numbers: Collection[int]) -> Indexes:
     return np.fromiter(numbers, np.intp, len(numbers))
 
 
-def _ancestors(elements: Iterable[Element]) -> set[Node | None]:
-    found: set[Node | None] = {None}
-    for element in elements:
-        above = element.parent
-        while above not in found:
-            found.add(above)
-            above = above and above.parent
+def _ancestors(elements: set[Element]) -> set[Node | None]:
+    found: set[Node | None] = {element.parent for element in elements}
+    for node in found - elements:
+        while node and (node := node.parent) not in found:
+            found.add(node)
     return found
 
 
@@ -246,10 +241,10 @@ def _make_one_line(code: Element, marks: Marks) -> None:
             node.tag = "span"
 
 
-def _without_invisible(text: str) -> str:
-    text = text.replace("\xad", "").replace("\xa0", " ")
-    # Code keeps its indentation, so white space goes only together with a zero-width sign.
-    return _ZERO_WIDTH_ENDS.sub("", text) if "\u200b" in text or "\ufeff" in text else text
+def _visible(text: str) -> str:
+    if text.isascii():
+        return text
+    return text.replace("\xad", "").replace("\xa0", " ").strip("\u200b\ufeff")
 
 
 def _link_bits(link: Element) -> int:

@@ -39,8 +39,12 @@ def block_boxes(outline: Outline) -> Indexes:
         whole[tables] = _hold_data(outline, tables)
     # The boxes are in the page's order, so one is outermost if no earlier one ends after its start.
     whole[1:] &= np.maximum.accumulate(end * whole)[:-1] <= first[1:]
-    block = boxes.nearest(whole)[outline.box]
-    return np.where(block > 0, block, outline.box)
+    blocks, wholes = outline.box.copy(), whole.nonzero()[0]
+    for box, start, stop in zip(
+        *(v.tolist() for v in (wholes, first[wholes], end[wholes])), strict=True
+    ):
+        blocks[start:stop] = box
+    return blocks
 
 
 def _hold_data(outline: Outline, tables: Indexes) -> Mask:

@@ -4,7 +4,7 @@ import numpy as np
 
 from nutchpy.content.network import Network
 from nutchpy.content.template import TEMPLATE, Template, line_key, repeated_among, template_runs
-from nutchpy.plugins.parsers.html.features import STOPS, features_of
+from nutchpy.plugins.parsers.html.features import features_of
 from nutchpy.plugins.parsers.html.head import Head
 from nutchpy.plugins.parsers.html.layout import Layout
 from nutchpy.plugins.parsers.html.marks import MENU
@@ -23,6 +23,7 @@ from nutchpy.plugins.parsers.html.outline import (
 KEPT, ASIDE = "kept", "aside"
 VERDICTS = KEPT, ASIDE, MENU, TEMPLATE
 
+_STOPS = tuple(".!?。！？؟।")
 # Links in these are menus.
 _MENUS = ("navigation", "named_menu", "trail")
 _MARGINS = (*_MENUS, "footer", "named_footer", "aside", "sidebar", "dialog", "consent")
@@ -118,7 +119,7 @@ class _Page:
         text = ~self._links & ~self._margin & (self._in_landmark | ~self._header)
         # On a page with few words, even the footer is too much of it to count as a margin.
         text &= ~self._layout.in_part("footer", "named_footer")
-        prose = text & ((self._size > _FEW) | self._ending(self.repeated & text, STOPS))
+        prose = text & ((self._size > _FEW) | self._ending(self.repeated & text, _STOPS))
         size = _by_run(self.repeated & text, self._size * prose)
         most = size > max(_STORY, float(self._size @ text) / 2)
         return np.asarray(most | ((size > _MARKED_STORY) & self._in_landmark))
@@ -140,7 +141,9 @@ class _Page:
         if self._is_enough(settled, fresh & ~settled & ~self._links):
             kept, chance = settled, np.ones_like(self._size)
         else:
-            chance = self._by_block(model.chances(features_of(layout, self._head, self._url)))
+            chance = np.zeros_like(self._size)
+            chance[possible] = model.chances(features_of(layout, self._head, self._url, possible))
+            chance = self._by_block(chance)
             kept = _likely(chance * possible * np.where(self.repeated, 0.1, 1), self._size)
         links = self._links
         if self._size @ kept < _SHORT:
@@ -155,7 +158,7 @@ class _Page:
             for region in (body & hopeful, unique):
                 if self._size @ (kept & region) > 0.25 * (self._size @ region):
                     kept = kept | region
-            links = links & hopeful
+            links = links & (hopeful | self._contents)
         return self._with_headings(self._trimmed(kept | (self._index(kept, landmark) & links)))
 
     def _is_enough(self, settled: Mask, unsure: Mask) -> bool:
@@ -208,7 +211,7 @@ class _Page:
             above = kept & (np.arange(len(kept)) < number)
             own = np.flatnonzero(above & ~self.repeated)
             few = self._size @ (above & ~self.repeated) < _FEW
-            if few and not any(self._texts[n].endswith(STOPS) for n in own):
+            if few and not any(self._texts[n].endswith(_STOPS) for n in own):
                 return kept & ~above
         return kept
 
