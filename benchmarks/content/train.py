@@ -78,7 +78,7 @@ def examples_of(samples, weight=1.0):
             worded = sizes > 0
             # As in the score, each page counts the same. Short lines count a little more.
             weights = weight * (sizes[worded] + 2) / (expected + 0.1 * sizes.sum() + 50)
-            matrix = features_of(Layout(outline), head, sample.content.url, worded)
+            matrix = features_of(Layout(outline), head, worded)
             # A few words that match or differ are chance.
             yield Example(fold_of(sample), matrix, np.clip(2 * labels[worded] - 0.5, 0, 1), weights)
 

@@ -22,4 +22,4 @@ class Network:
         padded[:height, :count] = features
         batches = padded.reshape(height + 1, -1, _CASES_AT_ONCE).transpose(1, 2, 0)
         scores = np.maximum(batches @ self._hidden, 0) @ self._out[:-1] + self._out[-1]
-        return 0.5 + 0.5 * np.tanh(scores.ravel()[:count].astype(float).clip(-30, 30) / 2)
+        return np.asarray(1 / (1 + np.exp(-np.maximum(scores.ravel()[:count], -30), dtype=float)))

@@ -59,7 +59,7 @@ for _kind, _signs in enumerate(_KINDS, 1):
 _KIND_NUMBERS = np.arange(1, len(_KINDS) + 1)[:, None]
 
 
-def features_of(layout: Layout, head: Head, url: str, wanted: Mask) -> NDArray[np.float32]:
+def features_of(layout: Layout, head: Head, wanted: Mask) -> NDArray[np.float32]:
     """A row for each feature and a column for each wanted line. Amounts are logarithms."""
     outline, size = layout.outline, layout.size
     boxes, at = outline.boxes, np.arange(len(size))
@@ -77,7 +77,7 @@ def features_of(layout: Layout, head: Head, url: str, wanted: Mask) -> NDArray[n
     around = boxes.nearest(boxes.end - boxes.first >= _BOX_LINES).take(outline.box, axis=1)
     hints = _hints(layout, bits[-1], at > top)
     depth = boxes.depths()[outline.box]
-    page = [*_of_page(head, strings, url), len(size), *total[:, 0], *before[2:4, -1] / total[0]]
+    page = [*_of_page(head, strings), len(size), *total[:, 0], *before[2:4, -1] / total[0]]
     page += ((layout.far & _PAGE_BITS > 0) @ size / total[0]).tolist()
     numbers = np.concatenate(
         [
@@ -91,7 +91,9 @@ def features_of(layout: Layout, head: Head, url: str, wanted: Mask) -> NDArray[n
         dtype=np.float32,
     )
     numbers = numbers.compress(wanted, axis=1)
-    marks = np.concatenate([tags, bits, hints, _ends(outline.texts), [at > top, at == top, outline.breaks > 0]])
+    marks = np.concatenate(
+        [tags, bits, hints, _ends(outline.texts), [at > top, at == top, outline.breaks > 0]]
+    )
     return np.concatenate(
         [
             np.copysign(np.log(1 + np.abs(numbers)), numbers),
@@ -101,11 +103,13 @@ def features_of(layout: Layout, head: Head, url: str, wanted: Mask) -> NDArray[n
     )
 
 
-def _of_page(head: Head, strings: dict[str, list[str]], url: str) -> list[float]:
+def _of_page(head: Head, strings: dict[str, list[str]]) -> list[float]:
     kind, types = next(head.values("og:type"), ""), " ".join(strings.get("@type", ()))
-    path = "".join(url.partition("?")[0].split("/", 3)[3:]).strip("/")
+    # Not the address that it was fetched from, since copies must come out the same.
+    url = head.canonical or next(head.values("og:url"), "")
+    path = "".join(url.partition("?")[0].rpartition("//")[2].split("/", 1)[1:]).strip("/")
     said = [kind == "article", "product" in kind, *(name in types for name in _PAGE_TYPES)]
-    return [*said, path.count("/"), path.count("-"), not path]
+    return [*said, path.count("/"), path.count("-"), not url, bool(url) and not path]
 
 
 def _described(outline: Outline, head: Head, strings: dict[str, list[str]]) -> Mask:
@@ -120,7 +124,7 @@ def _described(outline: Outline, head: Head, strings: dict[str, list[str]]) -> M
 
 def _hints(layout: Layout, heading: Mask, below_title: Mask) -> NDArray[np.uint8]:
     # A heading's words may tell what follows, as "Related posts" does.
-    headings = named_hints([None, *compress(layout.outline.texts, heading.tolist())])
+    headings = named_hints(["", *compress(layout.outline.texts, heading.tolist())])
     met = np.bitwise_or.accumulate(layout.near * below_title)
     sources = np.array([layout.near, met, layout.far, headings[heading.cumsum()]], "<i8")
     bits = np.unpackbits(sources.view(np.uint8), bitorder="little").reshape(len(sources), -1, 64)
@@ -146,7 +150,7 @@ def _surroundings(before: Numbers, first: Indexes, end: Indexes, top: int) -> li
         size / np.maximum(counts, 1),
         linked / (size + 1),
         prose / (before[1, -1] + 1),
-        described[:boxes] / size[:boxes],
+        described[:boxes] / (size[:boxes] + 1),
         headings[:boxes] / counts[:boxes],
         counts[:boxes],
         (first <= top) & (top < end),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import compress, repeat
 
 import numpy as np
@@ -72,43 +71,41 @@ _NAMES = {
     if word.islower()
     for spelling in (word, word.title())
 }
-_NAME_PART = re.compile(rb"[A-Z]?[a-z]+")
-_ONLY_LETTERS = bytes(code if bytes([code]).isalpha() else ord(" ") for code in range(256))
-# What classes tell besides.
-_SECTION, _FOOTNOTE = 1 << len(HINTS), 2 << len(HINTS)
+_END = b"\0"  # of a name, where many are read at once
+_NAMES[_END] = -1
+_CAPITALISED = re.compile(rb"([A-Z][a-z]*)")
+_ONLY_LETTERS = _END + bytes(c if bytes([c]).isalpha() else ord(" ") for c in range(1, 256))
 
 
-def named_hints(classes: Iterable[str | None]) -> Indexes:
-    return np.array([_named(names) if names else 0 for names in classes])
+def named_hints(names: Iterable[str]) -> Indexes:
+    """For each name, the hints of its words, as in `post-body` or `postBody`."""
+    raw = " \0 ".join(["", *names]).encode(errors="replace").translate(_ONLY_LETTERS)
+    words = b" ".join(_CAPITALISED.split(raw)).split()
+    hints = np.fromiter(filter(None, map(_NAMES.get, words)), np.intp)
+    starts = (hints < 0).nonzero()[0]
+    hints[starts] = 0
+    return np.bitwise_or.reduceat(hints, starts)
 
 
-def hints_of(boxes: Boxes, named: Indexes) -> Indexes:
-    """For each box, the bits of its hints, given those of its classes."""
+def hints_of(boxes: Boxes, classes: list[str], class_of: Indexes) -> Indexes:
+    """For each box, the bits of its hints. `class_of` gives its place among the `classes`."""
     elements, body = boxes.elements, boxes.elements[0]
-    hints: Indexes = _TAG_HINTS[boxes.tags] | named
+    marked = [[word in names for names in classes] for word in ("sect", "footnote")]
+    is_section, is_note = np.array(marked).take(class_of, axis=1)
     # A manual makes its ids from its headings, so they tell the subject and not the purpose.
-    by_id = ~boxes.tagged(*_TITLED) & (hints & _SECTION == 0)
-    others = {e: _by_role_or_style(e) for e in (body, *body.select("[role], [style*=none]"))}
-    for element in compress(elements, by_id.tolist()):
-        if name := element.attr("id"):
-            others[element] = others.get(element, 0) | _named(name) & ~_FOOTNOTE
+    by_id = ~(boxes.tagged(*_TITLED) | is_section)
+    ids = {e: name for e in compress(elements, by_id.tolist()) if (name := e.attr("id"))}
+    named = named_hints([*classes, *ids.values()])
+    others = dict(zip(ids, named[len(classes) :].tolist(), strict=True))
+    for element in (body, *body.select("[role], [style*=none]")):
+        others[element] = others.get(element, 0) | _by_role_or_style(element)
+    hints: Indexes = _TAG_HINTS[boxes.tags] | named[class_of]
     hints |= np.fromiter(map(others.get, elements, repeat(0)), np.intp, len(elements))
     hints[hints & HINTS["folded"] > 0] &= ~HINTS["hidden"]  # a closed tab is one click away
-    hints[hints & _FOOTNOTE > 0] &= ~HINTS["aside"]
-    return hints & (_SECTION - 1)
+    hints[is_note] &= ~HINTS["aside"]
+    return hints
 
 
 def _by_role_or_style(element: Element) -> int:
     hidden = "display:none" in (element.attr("style") or "").replace(" ", "")
     return _HINT_OF.get((element.attr("role") or "").upper(), 0) | HINTS["hidden"] * hidden
-
-
-@lru_cache(maxsize=16384)
-def _named(names: str) -> int:
-    hints = _SECTION * ("sect" in names) | _FOOTNOTE * ("footnote" in names)
-    raw = names.encode(errors="replace")
-    # Without camelCase, splitting gives the same words in a fraction of the time.
-    words = raw.translate(_ONLY_LETTERS).split() if raw.islower() else _NAME_PART.findall(raw)
-    for word in _NAMES.keys() & words:
-        hints |= _NAMES[word]
-    return hints

@@ -6,8 +6,8 @@ from itertools import filterfalse
 import numpy as np
 from numpy.typing import NDArray
 
-from nutchpy.plugins.parsers.html.hints import HINTS, hints_of, named_hints
-from nutchpy.plugins.parsers.html.outline import Mask, Numbers, Outline
+from nutchpy.plugins.parsers.html.hints import HINTS, hints_of
+from nutchpy.plugins.parsers.html.outline import Indexes, Mask, Numbers, Outline
 
 # A hint says little on a box with much of the page's text, as in `<body class=has-sidebar>`.
 # These shares of it are most of the page, nearly all, and all.
@@ -22,11 +22,11 @@ class Layout:
         boxes = outline.boxes
         self.size = _sizes(outline)
         self.linked: Numbers = np.minimum(1, outline.linked / outline.lengths)
-        names = [element.attr("class") for element in boxes.elements]
+        names = [element.attr("class") or "" for element in boxes.elements]
         numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
         # Boxes with the same classes have the same number.
         self.classes = np.fromiter(map(numbers.__getitem__, names), np.intp, len(names))
-        hints = hints_of(boxes, named_hints(numbers)[self.classes])
+        hints = hints_of(boxes, list(numbers), self.classes)
         sizes = boxes.sums(self.size)
         around = boxes.inherited(hints * (sizes <= _LIMITS * sizes[0]))
         # For each line, the hints of the boxes around it that are within each of those limits.
@@ -34,15 +34,15 @@ class Layout:
 
     def within(self, *names: str) -> Mask:
         """Which lines are in a box with one of these hints that is not most of the page."""
-        return np.asarray(self.near & _bits(names) > 0)
+        return _has_any(self.near, names)
 
     def in_part(self, *names: str) -> Mask:
         """The same for a box that is not all of the page."""
-        return np.asarray(self._in_part & _bits(names) > 0)
+        return _has_any(self._in_part, names)
 
     def under(self, *names: str) -> Mask:
         """The same for any box."""
-        return np.asarray(self.far & _bits(names) > 0)
+        return _has_any(self.far, names)
 
     def smallest_box(self, values: Numbers, share: float) -> Mask:
         """The lines of the innermost box that holds this share, over half, of the values."""
@@ -54,9 +54,13 @@ class Layout:
         return inside
 
 
+def _has_any(hints: Indexes, names: tuple[str, ...]) -> Mask:
+    return (hints & _bits(names)).astype(bool)
+
+
 @cache
-def _bits(names: tuple[str, ...]) -> int:
-    return sum(HINTS[name] for name in {*names})
+def _bits(names: tuple[str, ...]) -> Indexes:
+    return np.array(sum(HINTS[name] for name in {*names}))
 
 
 def _sizes(outline: Outline) -> Numbers:

@@ -60,7 +60,7 @@ class HtmlExtractor:
         if outline is None:
             return main
         blocks, model = block_boxes(outline), self._model if self._guess else None
-        found = verdicts(outline, blocks, head, content.url, template, model)
+        found = verdicts(outline, blocks, head, template, model)
 
         quotable = self._directives.allow_snippets(head.named, content.headers)
         writer = MarkdownWriter(outline, head.base_url(content.url), codec) if markdown else None

@@ -1,6 +1,7 @@
 """What is settled before any guess: by the user's selectors, the page's own marks, or its tags."""
 
 import re
+from collections.abc import Iterator
 
 from turbohtml import Comment, Document, Element, Text
 
@@ -22,14 +23,14 @@ _IGNORED = {
 # before a class makes it much quicker to look for.
 _CONTROLS = (
     "select, pre button, .skip-link, a.mw-jump-link, div#jump-to-nav, div#siteSub, div.printfooter,"
-    " span.mw-editsection, span.editsection, a[aria-hidden=true][href^='#'],"
-    " a[href^='#'] > .sr-only"
+    " span.mw-editsection, span.editsection"
 )
 _NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
 _SHOWN_ON_REQUEST = (
     "[role=tabpanel], [role=region], [hidden=until-found], [class*=accordion], [class*=tab-pane]"
 )
 _OWN_PLACE = "[href^='#'], :is(h1, h2, h3, h4, h5, h6) a"
+_UNSPOKEN, _ONLY_SPOKEN = "[href^='#'][aria-hidden=true]", "a[href^='#'] > .sr-only"
 _WORD = re.compile(r"\w")
 _GOOGLE_SWITCH = re.compile(r"\s*google(off|on)\s*:\s*(index|all|snippet)\s*", re.IGNORECASE)
 # React streams a part as <div hidden id="S:1">, and a script moves it to <template id="B:1">.
@@ -38,9 +39,10 @@ _STREAMED = re.compile(r"(.*)S:([0-9a-f]+)")
 
 def reveal_parked(document: Document) -> None:
     """Move streamed parts to their places, as the page's script would."""
-    parts = document.select("[hidden][id*='S:']")
-    places = {e.attr("id"): e for e in (document.select("template[id]") if parts else ())}
-    for part in parts:
+    places = {e.attr("id"): e for e in document.iter_elements("template")}
+    if not places:
+        return
+    for part in document.select("[hidden][id*='S:']"):
         if name := _STREAMED.fullmatch(part.attr("id") or ""):
             place = places.pop(f"{name[1]}B:{name[2]}", None)
             place = place or places.pop(f"{name[1]}P:{name[2]}", None)
@@ -76,26 +78,28 @@ def marks_of(body: Element, selector: str, excludes: list[str], guess: bool) -> 
     ):
         for element in elements:
             marks[element] = marks.get(element, 0) | bit
-    reasons = dict.fromkeys(body.select(_CONTROLS), MENU)
+    reasons = dict.fromkeys([*body.select(_CONTROLS), *_permalink_labels(body)], MENU)
     if guess and not chosen:
         reasons |= dict.fromkeys(_menus(body), MENU)
     for query, reason in (_IGNORED | dict.fromkeys(excludes, "parser.content.exclude")).items():
         reasons |= dict.fromkeys(_matching(body, query), reason)
-    _remove_permalinks(body)
     return {**marks, **reasons, **_switched_off(body)}
 
 
-def _remove_permalinks(body: Element) -> None:
-    """Lone signs, such as ¶ or #, that link to the place where they stand."""
+def _permalink_labels(body: Element) -> Iterator[Element]:
+    """Also removes lone signs, such as ¶ or #, that link to the place where they stand."""
     for link in body.select("a[href*='#']"):
-        sign = link.text.strip()
-        if len(sign) == 1 and not _WORD.match(sign) and link.matches(_OWN_PLACE):
+        if not link.matches(_OWN_PLACE):
+            continue
+        yield from [link] if link.matches(_UNSPOKEN) else link.select(_ONLY_SPOKEN)
+        if len(sign := link.text.strip()) == 1 and not _WORD.match(sign):
             link.clear()
 
 
 def _switched_off(body: Element) -> Marks:
     """Wraps each text between googleoff and googleon comments in an element that can be marked."""
-    comments = (c for c in body.xpath_iter(".//comment()") if isinstance(c, Comment))
+    with_colon = body.xpath_iter(".//comment()[contains(., ':')]")
+    comments = (comment for comment in with_colon if isinstance(comment, Comment))
     switches = {c: found for c in comments if (found := _GOOGLE_SWITCH.fullmatch(c.data))}
     marks: dict[Element, int | str] = {}
     off: set[str] = set()

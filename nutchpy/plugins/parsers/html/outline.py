@@ -99,8 +99,7 @@ class Outline:
     cells: list[tuple[int, Element]]  # every table cell, with the first piece after its start
 
     def has(self, bits: int) -> Mask:
-        found: Mask = (self.bits & bits) > 0
-        return found
+        return (self.bits & bits).astype(bool)
 
     def tagged(self, *tags: str) -> Mask:
         return self.boxes.tagged(*tags)[self.box]

@@ -54,8 +54,9 @@ class Reader:
                 _make_one_line(code, marks)
         special = {*marks, *body.iter_elements(("br", "sup", *_MEDIA))}
         boxes = set(body.iter_elements(BOXES))
-        self._entered = special | _ancestors(boxes | special)
-        self._plain_boxes = boxes - special
+        self._entered = special | _ancestors(boxes) | _ancestors(special)
+        boxes -= special
+        self._plain_boxes = boxes
 
         self._pieces: list[Node] = []
         self._inherited: dict[Node, int] = {}  # the bits of the elements around a piece
@@ -141,8 +142,9 @@ class Reader:
 
     def _add_fallback(self, element: Element) -> None:
         for inner in [e for e in element.iter_elements() if isinstance(self._marks.get(e), str)]:
-            self._leave_out(inner, str(self._marks[inner]))
-            inner.clear()
+            if element in inner.ancestors:  # else it went with one around it
+                self._leave_out(inner, str(self._marks[inner]))
+                inner.clear()
         self.fallback += [" ".join(text.split()) for text in element.stripped_strings]
 
     def _leave_out(self, element: Element, reason: str) -> None:

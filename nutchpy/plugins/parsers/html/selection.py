@@ -48,21 +48,16 @@ _JUMPS = 3
 
 
 def verdicts(
-    outline: Outline,
-    blocks: Indexes,
-    head: Head,
-    url: str,
-    template: Template,
-    model: Network | None,
+    outline: Outline, blocks: Indexes, head: Head, template: Template, model: Network | None
 ) -> Indexes:
     """For each line, a place in `VERDICTS`. No model, no guess."""
-    page = _Page(outline, blocks, head, url, template)
+    page = _Page(outline, blocks, head, template)
     menu = page.menu & bool(model)
     kept = outline.has(CHOSEN) & page.shown
     if not kept.any():
         kept = page.without_template(page.guess(model) if model else page.shown)
-    for anything in (page.shown & ~menu, ~menu):
-        kept = kept if kept.any() else anything
+    if not kept.any():
+        kept = shown if (shown := page.shown & ~menu).any() else ~menu
     repeated = page.repeated & ~kept & ~menu
     if repeated.any():
         repeated &= ~page.stories()
@@ -72,11 +67,9 @@ def verdicts(
 class _Page:
     """Each mask has a value for each line."""
 
-    def __init__(
-        self, outline: Outline, blocks: Indexes, head: Head, url: str, template: Template
-    ) -> None:
+    def __init__(self, outline: Outline, blocks: Indexes, head: Head, template: Template) -> None:
         self._layout = layout = Layout(outline)
-        self._outline, self._texts, self._head, self._url = outline, outline.texts, head, url
+        self._outline, self._texts, self._head = outline, outline.texts, head
         self._title, self._size = line_key(head.title), layout.size
         self._block, self._block_size = blocks, np.bincount(blocks, self._size)[blocks]
         self.shown = ~outline.has(HIDDEN)
@@ -87,31 +80,31 @@ class _Page:
         label = (self._size < 40) & ~self._heading
         self._contents = (self._links | label) & layout.within("contents")
         self._jumps = self._links & outline.has(JUMP)
-        self._contents |= _by_run(self._jumps, self._jumps) >= _JUMPS
+        if np.count_nonzero(self._jumps) >= _JUMPS:
+            self._contents |= _by_run(self._jumps, self._jumps) >= _JUMPS
         self._in_landmark = layout.under("main", "article")
-        framed = self._margin | layout.within("header") | layout.under("navigation")
+        in_navigation = layout.under("navigation")
+        framed = self._margin | layout.within("header") | in_navigation
         self.menu = (layout.linked > 0.8) & ~self._heading & (framed | self._contents)
         self.menu |= label & layout.within("navigation")
-        self._listed = outline.boxes.tagged("ul", "ol")[blocks]
+        self._h1 = outline.tagged("h1")
         self._toggles = outline.tagged("button")
         buttons = [outline.boxes.elements[box] for box in outline.box[self._toggles].tolist()]
         self._toggles[self._toggles] = [bool(button.attr("aria-controls")) for button in buttons]
-        self._h1 = outline.tagged("h1")
-        after_h1 = np.concatenate([[False], self._h1])[outline.boxes.first[blocks]]
-        self._under_title = self._listed & after_h1 & ~self._header
         self.repeated = stock_links = np.zeros_like(self.shown)
-        stock_share = np.zeros_like(self._size)
+        # Links in the margins may be the page's own, such as its tags or its contact.
+        own = self._in_landmark
         if template:
             self.repeated = np.array(repeated_among(outline.texts, template))
-            # Lists and tables of data stay whole, but not a menu or a table that is the layout.
-            headed = self._by_block(outline.tagged("th")) > 0
             stock_links = self.repeated & (layout.linked > 0)
             stock_share = self._by_block(stock_links)
-            whole = (self._listed & (stock_share <= 0.3)) | self._under_title | headed
+            own = stock_share == 0
+            # Lists and tables of data stay whole, but not a menu or a table that is the layout.
+            headed = self._by_block(outline.tagged("th")) > 0
+            whole = (self._listed() & (stock_share <= 0.3)) | self._under_title() | headed
             self.repeated &= ~whole | (self._by_block(~self.repeated) == 0)
-        # Links in the margins may be the page's own, such as its tags or its contact.
-        navigation = self._contents | layout.under("navigation") | layout.within("trail")
-        own = (self._in_landmark | bool(template)) & ~navigation & (stock_share == 0)
+        self._has_template = bool(self.repeated.any())
+        own = own & ~(self._contents | in_navigation | layout.within("trail"))
         self.menu &= ~(own | outline.has(CONTACT)) | stock_links
 
     def stories(self) -> Mask:
@@ -134,42 +127,53 @@ class _Page:
         own = plain & landmark & ~self._links
         own &= ~self._header | layout.within("main", "article") | ~landmark.all()
         teasers = layout.within("card")
-        # What is plainly the page's own, if the template has told what is not.
-        unique = own & ~teasers & ~self.repeated & self.repeated.any()
-        fresh = possible & ~self.repeated & ~in_menu
-        settled = fresh & (self._by_block(unique) > 0.25)
-        if self._is_enough(settled, fresh & ~settled & ~self._links):
-            kept, chance = settled, np.ones_like(self._size)
+        if self._has_template:  # it has told what is not the page's own
+            unique = own & ~(teasers | self.repeated)
+            kept = self._settled(unique, possible & ~in_menu)
+            kept = kept if kept.any() else self._ask(model, possible)[0]
+            regions, hopeful = [unique], np.ones_like(kept)
         else:
-            chance = np.zeros_like(self._size)
-            chance[possible] = model.chances(features_of(layout, self._head, self._url, possible))
-            chance = self._by_block(chance)
-            kept = _likely(chance * possible * np.where(self.repeated, 0.1, 1), self._size)
-        links = self._links
+            kept, hopeful = self._ask(model, possible)
+            regions = []
         if self._size @ kept < _SHORT:
             doubtful = self._margin | self._links | (layout.within("byline") & own.any())
             kept = own | (kept & landmark & ~doubtful)
-            lists = self._under_title if landmark.all() else self._listed
+            lists = self._under_title() if landmark.all() else self._listed()
             kept |= plain & landmark & (_between(kept) | lists)
+            kept |= self._index(kept, landmark)
         else:
             # The model judges lines one by one, and would leave holes in a long document.
             body = plain & ~teasers & layout.smallest_box(self._size * kept, 0.9)
-            hopeful = (chance > _HOPELESS) | self.repeated.any() | (self._size @ body > _LONG)
-            for region in (body & hopeful, unique):
+            hopeful |= self._size @ body > _LONG
+            for region in (body & hopeful, *regions):
                 if self._size @ (kept & region) > 0.25 * (self._size @ region):
-                    kept = kept | region
-            links = links & (hopeful | self._contents)
-        return self._with_headings(self._trimmed(kept | (self._index(kept, landmark) & links)))
+                    kept |= region
+            kept |= self._index(kept, landmark) & (hopeful | self._contents)
+        return self._with_headings(self._trimmed(kept))
 
-    def _is_enough(self, settled: Mask, unsure: Mask) -> bool:
-        """Whether the rest is only a little text around the settled lines, or in the margins."""
-        if not settled.any() or (unsure & ~self._margin & _between(settled)).any():
-            return False
-        return bool(self._size @ unsure <= _LITTLE_DOUBT * (self._size @ settled))
+    def _ask(self, model: Network, possible: Mask) -> tuple[Mask, Mask]:
+        """The lines that the model would keep, and those that it does not rule out."""
+        chance = np.zeros_like(self._size)
+        chance[possible] = model.chances(features_of(self._layout, self._head, possible))
+        chance = self._by_block(chance) * possible
+        chance[self.repeated] *= 0.1
+        return _likely(chance, self._size), chance > _HOPELESS
+
+    def _settled(self, unique: Mask, possible: Mask) -> Mask:
+        """The blocks that hold the page's own lines; none if the model has something to decide."""
+        possible = possible & ~self.repeated
+        settled = possible & (self._by_block(unique) > 0.25)
+        unsure = possible & ~(settled | self._links)
+        much = self._size @ unsure > _LITTLE_DOUBT * (self._size @ settled)
+        if much or (unsure & ~self._margin & _between(settled)).any():
+            return np.zeros_like(settled)
+        return np.asarray(settled)
 
     def without_template(self, kept: Mask) -> Mask:
+        if not (self._has_template and (kept & self.repeated).any()):
+            return kept
         own = kept & ~self.repeated
-        if not (kept & self.repeated).any() or not (own & ~self._heading).any():
+        if not (own & ~self._heading).any():
             return kept
         numbers = kept.nonzero()[0]
         repeated = self.repeated & ~self._with_headings(own)
@@ -177,6 +181,14 @@ class _Page:
         for run in template_runs(repeated[numbers].tolist()):
             kept[numbers[run.start : run.stop]] = False
         return kept
+
+    def _listed(self) -> Mask:
+        return self._outline.boxes.tagged("ul", "ol")[self._block]
+
+    def _under_title(self) -> Mask:
+        """The lines of a list that follows an `h1`."""
+        after_h1 = np.concatenate([[False], self._h1])[self._outline.boxes.first[self._block]]
+        return np.asarray(self._listed() & after_h1 & ~self._header)
 
     def _landmark(self) -> Mask:
         """What the page marks as main or as articles, if it holds any text; else the page."""
