@@ -5,7 +5,7 @@ import time
 import pytest
 
 from nutchpy.config.settings import Settings
-from nutchpy.content.template import line_key
+from nutchpy.content.template import is_repeated, line_key, repeated_among
 from nutchpy.errors import ConfigError
 from nutchpy.model.content import Content
 from nutchpy.plugins.parsers.html.maincontent import HtmlExtractor
@@ -100,6 +100,31 @@ def test_the_template_cleans_a_site_without_semantic_tags():
     assert (main.text, main.aside) == (f"Green\n{PROSE}", ["You are in: green"])
     index = extract(f"{top}<h1>Teas</h1><ul>{entries}<li><a href=/r>Red</a>", template=template)
     assert index.text.split() == ["Teas", *menu, "Red"]
+
+
+def test_a_table_stays_whole_where_the_template_settles_the_page():
+    row = f"<tr><th>Function<tr><td><p class=signature>brew()<p>{PROSE}"
+    main = extract(
+        f"<div>{MENU}</div><h1>Tea</h1>{ESSAY}<table>{row}</table><div class=byline>By Ann</div>",
+        template=["Home Shop"],
+    )
+    assert main.text.endswith(f"minutes.\nFunction\nbrew() | {PROSE}")
+    assert (main.aside, left_out(main)) == (["By Ann"], [("Home Shop", "template")])
+
+
+def test_the_model_still_judges_much_doubtful_text_beside_a_template():
+    posts = f"<div class='message comment'>{ESSAY}</div>"
+    main = extract(f"<div>{MENU}</div><h1>Tea</h1><p>Opened today.{posts}", template=["Home Shop"])
+    assert main.text.count("Rule") == 8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_lines_are_matched_with_the_template_in_bulk_as_one_by_one(seed):
+    rng = random.Random(seed)
+    pieces = ["Last changed on", "tea", "é", "2024", "1999", "7", "^", " ", "\t", "\n"]
+    texts = ["".join(rng.choices(pieces, k=rng.randint(1, 4))) for _ in range(500)]
+    template = set(map(line_key, rng.sample(texts, 40)))
+    assert repeated_among(texts, template) == [is_repeated(text, template) for text in texts]
 
 
 def test_a_page_that_is_all_template_keeps_it():
@@ -238,6 +263,11 @@ def test_sections_have_heading_paths_and_anchors():
     [
         ("<pre><code class=language-py>if a:\n  b</code></pre>", "```py\nif a:\n  b\n```"),
         ("<pre><button>Copy</button><div>a</div><div> b</div></pre>", "```\na\n b\n```"),
+        ("<pre> <b>a</b><br> b<button>Copy</button></pre>", "```\n a\n b\n```"),
+        (
+            "<table><tr><th>a<th>b<th>c<tr><td><div> </div><td><select><option>x</select><td>d",
+            "| a | b | c |\n| --- | --- | --- |\n|  |  | d |",
+        ),
         ("<p>size_limit a__b _c_ <code>d\\_e f_g</code>", r"size_limit a__b \_c\_ `d\_e f_g`"),
         ("<p>Run <code>a\n   b</code> <b>now</b>", "Run `a b` **now**"),
         ("<ol start=3><li>a<ul><li>b</ul><li>c</ol>", "3. a\n   - b\n4. c"),

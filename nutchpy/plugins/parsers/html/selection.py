@@ -129,7 +129,7 @@ class _Page:
         teasers = layout.within("card")
         if self._has_template:  # it has told what is not the page's own
             unique = own & ~(teasers | self.repeated)
-            kept = self._settled(unique, possible & ~in_menu)
+            kept = self._settled(unique, plain & landmark & self._links, possible & ~in_menu)
             kept = kept if kept.any() else self._ask(model, possible)[0]
             regions, hopeful = [unique], np.ones_like(kept)
         else:
@@ -159,13 +159,16 @@ class _Page:
         chance[self.repeated] *= 0.1
         return _likely(chance, self._size), chance > _HOPELESS
 
-    def _settled(self, unique: Mask, possible: Mask) -> Mask:
+    def _settled(self, unique: Mask, links: Mask, possible: Mask) -> Mask:
         """The blocks that hold the page's own lines; none if the model has something to decide."""
         possible = possible & ~self.repeated
         settled = possible & (self._by_block(unique) > 0.25)
+        links = links & possible
+        if self._size @ links > self._size @ settled / 2:  # as in an index with many plain terms
+            settled |= links
         unsure = possible & ~(settled | self._links)
         much = self._size @ unsure > _LITTLE_DOUBT * (self._size @ settled)
-        if much or (unsure & ~self._margin & _between(settled)).any():
+        if much or (unsure & _between(settled)).any():
             return np.zeros_like(settled)
         return np.asarray(settled)
 
