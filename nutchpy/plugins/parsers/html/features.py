@@ -1,5 +1,6 @@
 """The numbers that the model knows about each line."""
 
+from collections.abc import Iterable
 from itertools import compress, count
 
 import numpy as np
@@ -62,44 +63,45 @@ _KIND_NUMBERS = np.arange(1, len(_KINDS) + 1)[:, None]
 def features_of(layout: Layout, head: Head, wanted: Mask) -> NDArray[np.float32]:
     """A row for each feature and a column for each wanted line. Amounts are logarithms."""
     outline, size = layout.outline, layout.size
-    boxes, at = outline.boxes, np.arange(len(size))
-    tags = boxes.tags[outline.box] == _TAG_NUMBERS
-    bits = outline.bits & _BITS > 0
-    in_title = size * [text in head.title for text in outline.texts]
-    top = int(np.argmax(in_title / (len(head.title) + 1) + tags[0] + 0.2 * bits[-1]))
+    boxes, at = outline.boxes, wanted.nonzero()[0]
+    heading = outline.has(HEADING)
+    in_title = size * np.fromiter(map(head.title.__contains__, outline.texts), bool, len(size))
+    top = int(np.argmax(in_title / (len(head.title) + 1) + outline.tagged("h1") + 0.2 * heading))
     strings = head.linked_strings()
     described = size * _described(outline, head, strings)
     prose = size * (1 - layout.linked) * (size > _PROSE)
     before = np.zeros((6, len(size) + 1))
-    before[:, 1:] = size, prose, size * layout.linked, described, bits[-1], size > 0
+    before[:, 1:] = size, prose, size * layout.linked, described, heading, size > 0
     before = before.cumsum(axis=1)
     total = before[:2, -1:] + 1
-    around = boxes.nearest(boxes.end - boxes.first >= _BOX_LINES).take(outline.box, axis=1)
-    hints = _hints(layout, bits[-1], at > top)
+    around = boxes.nearest(boxes.end - boxes.first >= _BOX_LINES).take(outline.box[at], axis=1)
     depth = boxes.depths()[outline.box]
     page = [*_of_page(head, strings), len(size), *total[:, 0], *before[2:4, -1] / total[0]]
     page += ((layout.far & _PAGE_BITS > 0) @ size / total[0]).tolist()
+    own = [size, layout.linked, in_title, described, depth - depth[top]]
+    so_far = before[:2].take(at + 1, axis=1)
     numbers = np.concatenate(
         [
-            [size, layout.linked, in_title, described, depth - depth[top], at - top],
-            _repeats(outline.texts),
-            before[:2, 1:] / total,
-            (before[:2, 1:] - before[:2, top + 1, None]) / total,
-            *_surroundings(before, boxes.first[around], boxes.end[around], top),
-            *_lookalikes(layout, around),
+            np.array(own).take(at, axis=1),
+            [at - top, *_repeats(outline.texts, at)],
+            so_far / total,
+            (so_far - before[:2, top + 1, None]) / total,
+            *_surroundings(before, at, boxes.first[around], boxes.end[around], top),
+            *_lookalikes(layout, at, around),
         ],
         dtype=np.float32,
-    )
-    numbers = numbers.compress(wanted, axis=1)
-    marks = np.concatenate(
-        [tags, bits, hints, _ends(outline.texts), [at > top, at == top, outline.breaks > 0]]
     )
     return np.concatenate(
         [
             np.copysign(np.log(1 + np.abs(numbers)), numbers),
-            marks.compress(wanted, axis=1),
-            np.log1p(page, dtype=np.float32)[:, None].repeat(numbers.shape[1], axis=1),
-        ]
+            boxes.tags[outline.box[at]] == _TAG_NUMBERS,
+            outline.bits[at] & _BITS > 0,
+            _hints(layout, heading, top, at),
+            _ends(compress(outline.texts, wanted.tolist())),
+            [at > top, at == top, outline.breaks[at] > 0],
+            np.log1p(page, dtype=np.float32)[:, None].repeat(len(at), axis=1),
+        ],
+        dtype=np.float32,
     )
 
 
@@ -122,26 +124,27 @@ def _described(outline: Outline, head: Head, strings: dict[str, list[str]]) -> M
     return found
 
 
-def _hints(layout: Layout, heading: Mask, below_title: Mask) -> NDArray[np.uint8]:
+def _hints(layout: Layout, heading: Mask, top: int, at: Indexes) -> NDArray[np.uint8]:
     # A heading's words may tell what follows, as "Related posts" does.
     headings = named_hints(["", *compress(layout.outline.texts, heading.tolist())])
-    met = np.bitwise_or.accumulate(layout.near * below_title)
+    met = np.bitwise_or.accumulate(layout.near * (np.arange(len(heading)) > top))
     sources = np.array([layout.near, met, layout.far, headings[heading.cumsum()]], "<i8")
-    bits = np.unpackbits(sources.view(np.uint8), bitorder="little").reshape(len(sources), -1, 64)
-    return bits[_HINT_SOURCES, :, _HINT_PLACES]
+    bits = np.unpackbits(sources.take(at, axis=1).view(np.uint8), bitorder="little")
+    return bits.reshape(len(sources), -1, 64)[_HINT_SOURCES, :, _HINT_PLACES]
 
 
-def _repeats(texts: list[str]) -> list[Indexes]:
+def _repeats(texts: list[str], at: Indexes) -> list[Indexes]:
     """How often the page has each line, and how far back it first had it."""
     seen: dict[str, int] = {}
     first = np.fromiter(map(seen.setdefault, texts, count()), np.intp, len(texts))
-    return [np.minimum(np.bincount(first)[first], _MOST_REPEATS), np.arange(len(texts)) - first]
+    return [np.minimum(np.bincount(first)[first[at]], _MOST_REPEATS), at - first[at]]
 
 
-def _surroundings(before: Numbers, first: Indexes, end: Indexes, top: int) -> list[Numbers | Mask]:
+def _surroundings(
+    before: Numbers, at: Indexes, first: Indexes, end: Indexes, top: int
+) -> list[Numbers | Mask]:
     """`before` has running sums over the lines. `first` and `end` are of the boxes around each."""
-    lines = first.shape[1]
-    windows = np.minimum(np.maximum(np.arange(lines) + _WINDOWS, 0), lines)
+    windows = np.minimum(np.maximum(at + _WINDOWS, 0), before.shape[1] - 1)
     starts, ends = np.concatenate([first, windows[0]]), np.concatenate([end, windows[1]])
     sums = before.astype(np.float32)
     size, prose, linked, described, headings, counts = sums.take(ends, 1) - sums.take(starts, 1)
@@ -157,14 +160,13 @@ def _surroundings(before: Numbers, first: Indexes, end: Indexes, top: int) -> li
     ]
 
 
-def _lookalikes(layout: Layout, around: Indexes) -> list[Numbers | Indexes]:
+def _lookalikes(layout: Layout, at: Indexes, around: Indexes) -> list[Numbers | Indexes]:
     """Of boxes with the same tag and classes, as a listing's entries or a forum's posts are."""
     outline, size = layout.outline, layout.size
     look = _numbered(layout.classes * (len(TAG_NUMBERS) + 1) + outline.boxes.tags)
     group = _numbered((look * len(look) + look[outline.boxes.parent])[outline.box])
-    lines, sizes, linked = (
-        np.bincount(group, w)[group] for w in (None, size, size * layout.linked)
-    )
+    weights, wanted = (None, size, size * layout.linked), group[at]
+    lines, sizes, linked = (np.bincount(group, values)[wanted] for values in weights)
     return [
         np.bincount(look)[look[around[:3]]],
         np.array([lines, sizes / lines, sizes / size.sum(), linked / sizes]),
@@ -176,7 +178,7 @@ def _numbered(values: Indexes) -> Indexes:
     return np.sort(values).searchsorted(values)
 
 
-def _ends(texts: list[str]) -> Mask:
+def _ends(texts: Iterable[str]) -> Mask:
     """The kinds of character that each line starts and ends with."""
     ends = code_points("".join([text[0] + text[-1] for text in texts]))
     first, last = _KIND_OF.take(ends, mode="clip").reshape(-1, 2).T

@@ -25,7 +25,7 @@ _CONTROLS = (
     "select, pre button, .skip-link, a.mw-jump-link, div#jump-to-nav, div#siteSub, div.printfooter,"
     " span.mw-editsection, span.editsection"
 )
-_NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
+_NAVIGATION = "nav, [role]:is([role=navigation], [role=menu], [role=menubar])"
 _SHOWN_ON_REQUEST = (
     "[role=tabpanel], [role=region], [hidden=until-found], [class*=accordion], [class*=tab-pane]"
 )
@@ -89,10 +89,9 @@ def marks_of(body: Element, selector: str, excludes: list[str], guess: bool) -> 
 def _permalink_labels(body: Element) -> Iterator[Element]:
     """Also removes lone signs, such as ¶ or #, that link to the place where they stand."""
     for link in body.select("a[href*='#']"):
-        if not link.matches(_OWN_PLACE):
-            continue
         yield from [link] if link.matches(_UNSPOKEN) else link.select(_ONLY_SPOKEN)
-        if len(sign := link.text.strip()) == 1 and not _WORD.match(sign):
+        sign = link.text.strip()
+        if len(sign) == 1 and not _WORD.match(sign) and link.matches(_OWN_PLACE):
             link.clear()
 
 

@@ -1,8 +1,9 @@
 """Reading a page's tree as an outline."""
 
 import re
+import struct
 from collections.abc import Collection, Iterator, Mapping
-from itertools import chain, compress, pairwise
+from itertools import chain, compress, filterfalse, pairwise
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ Marks = Mapping[Element, int | str]
 _MEDIA = ("video", "audio", "canvas", "title", "desc")
 # A number or a variable, but not the ending of 1st, 2e or 3o, or a footnote's sign.
 _EXPONENT = re.compile(r"[-−+(]?(\d|[b-df-np-zA-Z]\b)")
+_SPECIAL = ("br", "sup", *_MEDIA)
 _OTHER_TAG = len(BOXES)
 _CODE = ", ".join(PREFORMATTED)
 # An open element's unread children, its bits, the box that they are in, and whether it is that box.
@@ -49,10 +51,13 @@ class Reader:
         self.left_out: list[LeftOut] = []
         self.fallback: list[str] = []  # what stands in for a video or a drawing
         self._body, self._marks = body, marks
-        for code in list(body.iter_elements(PREFORMATTED)):
-            if code.tag in PREFORMATTED:  # else it was inside another
-                _make_one_line(code, marks)
-        special = {*marks, *body.iter_elements(("br", "sup", *_MEDIA))}
+        special = {*marks}
+        for element in list(body.iter_elements((*PREFORMATTED, *_SPECIAL))):
+            # By now, those inside preformatted text may have other tags.
+            if (tag := element.tag) in _SPECIAL:
+                special.add(element)
+            elif tag in PREFORMATTED:
+                _make_one_line(element, marks)
         boxes = set(body.iter_elements(BOXES))
         self._entered = special | _ancestors(boxes) | _ancestors(special)
         boxes -= special
@@ -160,7 +165,7 @@ class Reader:
         boxes = Boxes(self._elements, tags, parent, first, end)
         edges, box = _array(self._runs), _array(self._runs.values())[:-1]
         texts = self._texts(boxes.tagged(*PREFORMATTED)[box].nonzero()[0])
-        lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+        lengths = _array(list(map(len, texts)))
         if not len(runs := lengths.nonzero()[0]):
             return None
         start = edges[runs]
@@ -200,12 +205,14 @@ class Reader:
 
     def _bits(self, starts: Indexes) -> tuple[Indexes, Indexes]:
         """For each line, its bits and how many of its characters are in links."""
-        links = {e: _link_bits(e) for e in self._body.iter_elements("a") if e not in self._entered}
+        links = list(filterfalse(self._entered.__contains__, self._body.iter_elements("a")))
         lines = starts.searchsorted(np.arange(len(self._pieces)), "right") - 1
         line_of: dict[Node | None, int] = dict(zip(self._pieces, lines.tolist(), strict=True))
         line_of[None] = -1  # a spare line, for what is in no piece
         found, linked = [0] * (len(starts) + 1), [0] * (len(starts) + 1)
-        for node, bits in chain(self._inherited.items(), links.items()):
+        for node, bits in chain(
+            self._inherited.items(), zip(links, map(_link_bits, links), strict=True)
+        ):
             if text := node.text.strip():
                 piece: Any = node
                 while piece not in line_of:
@@ -218,7 +225,8 @@ class Reader:
 
 
 def _array(numbers: Collection[int]) -> Indexes:
-    return np.fromiter(numbers, np.intp, len(numbers))
+    """Twice as fast as NumPy's own ways, but read-only."""
+    return np.frombuffer(struct.pack(f"{len(numbers)}n", *numbers), np.intp)
 
 
 def _ancestors(elements: set[Element]) -> set[Node | None]:
@@ -252,7 +260,9 @@ def _visible(text: str) -> str:
 def _link_bits(link: Element) -> int:
     if (href := link.attr("href")) is None:
         return 0
-    if href[:1] == "#":
+    if (first := href[:1]) not in "#mt":
+        return LINK
+    if first == "#":
         return LINK | JUMP
     return LINK | CONTACT if href.startswith(("mailto:", "tel:")) else LINK
 
