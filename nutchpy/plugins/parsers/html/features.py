@@ -1,244 +1,185 @@
-"""The numbers that the model knows about each line. None depends on a language's words."""
+"""The numbers that the model knows about each line."""
 
-from collections import Counter
+from collections.abc import Iterable
+from itertools import compress, count
 
 import numpy as np
 from numpy.typing import NDArray
 from turbohtml import unescape
 
 from nutchpy.plugins.parsers.html.head import Head
-from nutchpy.plugins.parsers.html.hints import HINTS, hints_of
-from nutchpy.plugins.parsers.html.outline import CODE, HEADING, JUMP, SMALL, STRONG, Outline
-
-Numbers = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-Indexes = NDArray[np.intp]
+from nutchpy.plugins.parsers.html.hints import HINTS, named_hints
+from nutchpy.plugins.parsers.html.layout import Layout, code_points
+from nutchpy.plugins.parsers.html.outline import (
+    HEADING,
+    JUMP,
+    TAG_NUMBERS,
+    Indexes,
+    Mask,
+    Numbers,
+    Outline,
+)
 
 _TAGS = ("h1", "h2", "h3", "h4", "p", "pre", "li", "td", "th", "dt", "dd", "div")
-_TAG_NUMBERS = {tag: number for number, tag in enumerate(_TAGS)}
-_BITS = np.array([JUMP, STRONG, CODE, SMALL, HEADING])[:, None]
-_HINT_BITS = np.array(list(HINTS.values()))[:, None]
-STOPS = tuple(".!?。！？؟।")
-_PAGE_HINTS = ("message", "comment", "product", "card", "post")
+_TAG_NUMBERS = np.array([TAG_NUMBERS[tag] for tag in _TAGS])[:, None]
+_BITS = np.array([JUMP, HEADING])[:, None]
+# Once one of these has come after the title, the page's own text may be over.
+_CLOSING = (
+    *("comment", "related", "review", "footer", "named_footer", "share"),
+    *("aside", "sidebar", "form", "card", "byline"),
+)
+_OF_HEADING = (
+    *("folded", "related", "comment", "review", "share", "promotion"),
+    *("consent", "account", "product", "byline", "text"),
+)
+# Which hints count: of the boxes near a line, those met since the title, all boxes, its heading.
+_HINT_SOURCES, _HINT_PLACES = np.array(
+    [
+        (source, HINTS[name].bit_length() - 1)
+        for source, names in enumerate([HINTS, _CLOSING, _CLOSING, _OF_HEADING])
+        for name in names
+    ]
+).T
+_PAGE_HINTS = ("main", "article", "message", "comment", "product", "card", "post")
+_PAGE_BITS = np.array([HINTS[name] for name in _PAGE_HINTS])[:, None]
 _PAGE_TYPES = ("Product", "Article", "Posting", "FAQ", "Forum", "Collection", "ItemList", "Service")
-# Every line is looked for in the page's description of itself, so only this much of it is read.
-_MOST_DESCRIBED = 20_000
-# The weight that a hint has on a box with 70% of the page's text.
-_MOST_OF_PAGE = 30
-_COMMAS = ",;，、،"
-# A line's surroundings are the first boxes around it that have this many lines.
-_SURROUNDINGS = (2, 6, 20, 60)
-_NEIGHBOURS = np.array([-2, -1, 1, 2])[:, None]
-_WINDOWS = np.array([[-4, 0], [1, 5], [-15, 0], [1, 16]])
+# A line's start is looked for in the page's description of itself, of which so much is read.
+_START, _MOST_DESCRIBED = 40, 5000
+# A line's surroundings are the first boxes around it that have this many lines, and some lines
+# before and after it.
+_BOX_LINES = np.array([2, 6, 20, 60])[:, None]
+_WINDOWS = np.array([[-1, -4, -15, 1, 1, 1], [0, 0, 0, 2, 5, 16]])[:, :, None]
+_PROSE = 60  # characters
+_MOST_REPEATS = 5
 
-# By code point: a stop, comma, digit, capital, space, or a character that is worth three letters.
-_KINDS = np.zeros(0x10000, np.uint8)
-_KINDS[[code for code in range(0x530) if chr(code).isupper()]] = 4
-_KINDS[0x3040:0xD7B0] = 6
-for _kind, _characters in ((1, STOPS), (2, _COMMAS), (3, "0123456789"), (5, " ")):
-    _KINDS[[ord(character) for character in _characters]] = _kind
+_CAPITALS = "".join(filter(str.isupper, map(chr, range(0x530))))
+_KINDS = ("0123456789", _CAPITALS, "$€£¥₹", ".!。！।", "?？؟", ",;，、،", ":：", "…")
+_KIND_OF = np.zeros(0x10000, np.uint8)  # by code point
+for _kind, _signs in enumerate(_KINDS, 1):
+    _KIND_OF[list(map(ord, _signs))] = _kind
+_KIND_NUMBERS = np.arange(1, len(_KINDS) + 1)[:, None]
 
 
-class Features:
-    """Each matrix has a row for each feature and a column for each line."""
+def features_of(layout: Layout, head: Head, wanted: Mask) -> NDArray[np.float32]:
+    """A row for each feature and a column for each wanted line. Amounts are logarithms."""
+    outline, size = layout.outline, layout.size
+    boxes, at = outline.boxes, wanted.nonzero()[0]
+    heading = outline.has(HEADING)
+    in_title = size * np.fromiter(map(head.title.__contains__, outline.texts), bool, len(size))
+    top = int(np.argmax(in_title / (len(head.title) + 1) + outline.tagged("h1") + 0.2 * heading))
+    strings = head.linked_strings()
+    described = size * _described(outline, head, strings)
+    prose = size * (1 - layout.linked) * (size > _PROSE)
+    before = np.zeros((6, len(size) + 1))
+    before[:, 1:] = size, prose, size * layout.linked, described, heading, size > 0
+    before = before.cumsum(axis=1)
+    total = before[:2, -1:] + 1
+    around = boxes.nearest(boxes.end - boxes.first >= _BOX_LINES).take(outline.box[at], axis=1)
+    depth = boxes.depths()[outline.box]
+    page = [*_of_page(head, strings), len(size), *total[:, 0], *before[2:4, -1] / total[0]]
+    page += ((layout.far & _PAGE_BITS > 0) @ size / total[0]).tolist()
+    own = [size, layout.linked, in_title, described, depth - depth[top]]
+    so_far = before[:2].take(at + 1, axis=1)
+    numbers = np.concatenate(
+        [
+            np.array(own).take(at, axis=1),
+            [at - top, *_repeats(outline.texts, at)],
+            so_far / total,
+            (so_far - before[:2, top + 1, None]) / total,
+            *_surroundings(before, at, boxes.first[around], boxes.end[around], top),
+            *_lookalikes(layout, at, around),
+        ],
+        dtype=np.float32,
+    )
+    return np.concatenate(
+        [
+            np.copysign(np.log(1 + np.abs(numbers)), numbers),
+            boxes.tags[outline.box[at]] == _TAG_NUMBERS,
+            outline.bits[at] & _BITS > 0,
+            _hints(layout, heading, top, at),
+            _ends(compress(outline.texts, wanted.tolist())),
+            [at > top, at == top, outline.breaks[at] > 0],
+            np.log1p(page, dtype=np.float32)[:, None].repeat(len(at), axis=1),
+        ],
+        dtype=np.float32,
+    )
 
-    def __init__(self, outline: Outline, head: Head) -> None:
-        lines, boxes = outline.lines, outline.boxes
-        self._head, self._boxes = head, boxes
-        self._bits = np.array([line.bits for line in lines])
-        self._texts = [line.text for line in lines]
-        self._characters = np.array(list(map(len, self._texts)))
-        self._kinds = self._count_kinds()
-        self.size: Numbers = self._characters + 2.0 * self._kinds[6]
-        self.linked: Numbers = np.array([line.linked for line in lines])
 
-        number = {box: number for number, box in enumerate(boxes)}
-        self._own = np.array([number[line.box] for line in lines])
-        self._parent = np.array([number[box.parent or box] for box in boxes])
-        self._first = np.array([box.first for box in boxes])
-        self._end = np.array([box.end for box in boxes])
-        self._classes = [box.element.attr("class") for box in boxes]
-        self._hints = np.array(list(map(hints_of, boxes, self._classes)))
-        self.hints = self._inherited_hints()
-        self._within = _HINT_BITS[:, 0] @ (self.hints > _MOST_OF_PAGE)
-        self._around = np.array([self._enclosing(count) for count in _SURROUNDINGS])
-        # The lines of each of those boxes, then those just before and after each line.
-        at = np.arange(len(lines))
-        windows = (at + _WINDOWS[:, :, None]).clip(0, len(lines))
-        self._starts = np.vstack([self._first[self._around], windows[:, 0]])
-        self._ends = np.vstack([self._end[self._around], windows[:, 1]])
-        self._neighbours = (at + _NEIGHBOURS).clip(0, len(lines) - 1)
-        self._tags = np.array([_TAG_NUMBERS.get(box.tag, len(_TAGS)) for box in boxes])[self._own]
-        self._depth = self._spread(np.zeros_like(self._first), np.arange(len(boxes)), 1.0, 1)[0]
+def _of_page(head: Head, strings: dict[str, list[str]]) -> list[float]:
+    kind, types = next(head.values("og:type"), ""), " ".join(strings.get("@type", ()))
+    # Not the address that it was fetched from, since copies must come out the same.
+    url = head.canonical or next(head.values("og:url"), "")
+    path = "".join(url.partition("?")[0].rpartition("//")[2].split("/", 1)[1:]).strip("/")
+    said = [kind == "article", "product" in kind, *(name in types for name in _PAGE_TYPES)]
+    return [*said, path.count("/"), path.count("-"), not url, bool(url) and not path]
 
-    def matrix(self) -> NDArray[np.float32]:
-        size, linked, count = self.size, self.linked, len(self.size)
-        prose = size * (1 - linked) * (size > 60)
-        bits = (self._bits & _BITS) > 0
-        repeats = Counter(self._texts)
-        first_seen = dict(zip(reversed(self._texts), range(count - 1, -1, -1), strict=True))
-        title = self._head.title
-        summary = next(self._head.values("description", "og:description"), "")[:40] or "\0"
-        own = np.array(
-            [
-                [repeats[text] for text in self._texts],
-                [first_seen[text] for text in self._texts],
-                [text.endswith(STOPS) for text in self._texts],
-                [text in title for text in self._texts],
-                [text.startswith(summary) for text in self._texts],
-            ],
-            float,
-        )
-        at = np.arange(count)
-        own[1] = at - own[1]
-        own[3] *= size
-        top = int(np.argmax(own[3] / (len(title) + 1) + (self._tags == 0) + 0.2 * bits[4]))
-        before = np.cumsum([size, prose], axis=1)
-        total = before[:, -1:] + 1
-        sums = self._sums(np.array([size, size * linked, prose, bits[4], size * 0 + 1]))
-        boxes = len(_SURROUNDINGS)
-        kind = next(self._head.values("og:type"), "")
-        page = [
-            *total[:, 0],
-            count,
-            size @ linked / total[0, 0],
-            kind == "article",
-            "product" in kind,
-        ]
-        page += [self.hint(name).any() for name in ("main", "article")]
-        page += [self.hint(name) @ size / total[0, 0] for name in _PAGE_HINTS]
-        return np.concatenate(
-            [
-                [size, linked, self._tags, self._depth - self._depth[top], at - top],
-                self._kinds[1:3],
-                self._kinds[3:6] / size,
-                bits,
-                own,
-                self.hints,
-                before / total,
-                (before - before[:, top : top + 1]) / total,
-                sums[0] / sums[4].clip(1),
-                sums[1] / (sums[0] + 1),
-                sums[2] / total[1],
-                sums[3, :boxes] / sums[4, :boxes],
-                sums[4, :boxes],
-                (self._starts[1:boxes] <= top) & (top < self._ends[1:boxes]),
-                self._depth - self._box_depth()[self._around],
-                size[self._neighbours],
-                linked[self._neighbours[1:3]],
-                self._tags[self._neighbours[1:3]],
-                self._depth[self._neighbours[1:3]] - self._depth,
-                np.repeat(np.array(page, float)[:, None], count, axis=1),
-                *self._described(),
-                *self._lookalikes(),
-                *self._under_heading(),
-            ],
-            dtype=np.float32,
-        )
 
-    def has(self, bits: int) -> Mask:
-        found: Mask = (self._bits & bits) > 0
-        return found
+def _described(outline: Outline, head: Head, strings: dict[str, list[str]]) -> Mask:
+    """Which lines say what the page's metadata does."""
+    parts = [*head.values("description", "og:description")]
+    parts += [s for key in ("description", "articleBody", "text") for s in strings.get(key, ())]
+    about = " ".join(unescape(" ".join(parts)[:_MOST_DESCRIBED]).split())
+    found = outline.lengths >= _START
+    found[found] = [text[:_START] in about for text in compress(outline.texts, found.tolist())]
+    return found
 
-    def within(self, *names: str) -> Mask:
-        """Which lines are in a box with one of these hints that is not most of the page."""
-        found: Mask = (self._within & sum(HINTS[name] for name in {*names})) > 0
-        return found
 
-    def smallest_box(self, values: Numbers, share: float) -> Mask:
-        """The lines of the innermost box that holds this share of the values."""
-        before = np.concatenate([[0], np.cumsum(values)])
-        box = np.argmax(before[self._end] - before[self._first] >= share * before[-1])
-        at = np.arange(len(values))
-        inside: Mask = (self._first[box] <= at) & (at < self._end[box])
-        return inside
+def _hints(layout: Layout, heading: Mask, top: int, at: Indexes) -> NDArray[np.uint8]:
+    # A heading's words may tell what follows, as "Related posts" does.
+    headings = named_hints(["", *compress(layout.outline.texts, heading.tolist())])
+    met = np.bitwise_or.accumulate(layout.near * (np.arange(len(heading)) > top))
+    sources = np.array([layout.near, met, layout.far, headings[heading.cumsum()]], "<i8")
+    bits = np.unpackbits(sources.take(at, axis=1).view(np.uint8), bitorder="little")
+    return bits.reshape(len(sources), -1, 64)[_HINT_SOURCES, :, _HINT_PLACES]
 
-    def hint(self, name: str) -> Numbers:
-        found: Numbers = self.hints[HINTS[name].bit_length() - 1]
-        return found
 
-    def _described(self) -> list[Numbers]:
-        """Whether a line, and those around it, say what the page's metadata does."""
-        strings, size = self._head.linked_strings(), self.size
-        parts = [*self._head.values("description", "og:description")]
-        parts += [s for key in ("description", "articleBody", "text") for s in strings.get(key, ())]
-        about = " ".join(unescape(" ".join(parts)[:_MOST_DESCRIBED]).split())
-        names = {*strings.get("name", ()), *strings.get("headline", ())}
-        types = " ".join(strings.get("@type", ()))
-        found = np.array([len(text) > 20 and text[:40] in about for text in self._texts], float)
-        described, before = found * size, np.cumsum(size)
-        sums = self._sums(np.array([described, size]))
-        page = [*(name in types for name in _PAGE_TYPES), len(about), described.sum() / before[-1]]
-        return [
-            np.array([found, [text in names for text in self._texts]]),
-            sums[0] / (sums[1] + 1),
-            sums[0, : len(_SURROUNDINGS)] / (described.sum() + 1),
-            (before[None] - before[np.argmax(described)]) / before[-1] * found.any(),
-            np.repeat(np.array(page, float)[:, None], len(size), axis=1),
-        ]
+def _repeats(texts: list[str], at: Indexes) -> list[Indexes]:
+    """How often the page has each line, and how far back it first had it."""
+    seen: dict[str, int] = {}
+    first = np.fromiter(map(seen.setdefault, texts, count()), np.intp, len(texts))
+    return [np.minimum(np.bincount(first)[first[at]], _MOST_REPEATS), at - first[at]]
 
-    def _lookalikes(self) -> list[Numbers]:
-        """Of boxes with the same tag and classes, as a listing's entries or a forum's posts are."""
-        numbers: dict[tuple[str, str | None], int] = {}
-        keys = zip([box.tag for box in self._boxes], self._classes, strict=True)
-        look = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-        pairs = (look * len(numbers) + look[self._parent])[self._own]
-        count, size, linked = self._by_group(np.unique(pairs, return_inverse=True)[1])
-        around = np.bincount(look)[look[self._around[:3]]].astype(float)
-        return [around, np.array([count, size / count, size / self.size.sum(), linked])]
 
-    def _under_heading(self) -> list[Numbers]:
-        """Of the last heading, and of the lines from it to the next."""
-        at = np.arange(len(self.size))
-        last = np.maximum.accumulate(at * self.has(HEADING))
-        heading = np.array([at - last, self._tags[last], self.size[last], self.linked[last]])
-        return [heading, np.array(self._by_group(last)[1:])]
+def _surroundings(
+    before: Numbers, at: Indexes, first: Indexes, end: Indexes, top: int
+) -> list[Numbers | Mask]:
+    """`before` has running sums over the lines. `first` and `end` are of the boxes around each."""
+    windows = np.minimum(np.maximum(at + _WINDOWS, 0), before.shape[1] - 1)
+    starts, ends = np.concatenate([first, windows[0]]), np.concatenate([end, windows[1]])
+    sums = before.astype(np.float32)
+    size, prose, linked, described, headings, counts = sums.take(ends, 1) - sums.take(starts, 1)
+    boxes = len(first)
+    return [
+        size / np.maximum(counts, 1),
+        linked / (size + 1),
+        prose / (before[1, -1] + 1),
+        described[:boxes] / (size[:boxes] + 1),
+        headings[:boxes] / counts[:boxes],
+        counts[:boxes],
+        (first <= top) & (top < end),
+    ]
 
-    def _by_group(self, groups: Indexes) -> tuple[Numbers, Numbers, Numbers]:
-        """For each line, its group's number of lines, size, and share of links."""
-        weights = np.ones_like(self.size), self.size, self.size * self.linked
-        count, size, linked = (np.bincount(groups, w)[groups].astype(float) for w in weights)
-        return count, size, linked / size
 
-    def _count_kinds(self) -> Indexes:
-        codes = np.frombuffer("".join(self._texts).encode("utf-32-le", "replace"), np.uint32)
-        cells = np.repeat(np.arange(len(self._texts)) * 7, self._characters)
-        cells += _KINDS.take(codes, mode="clip")
-        return np.bincount(cells, minlength=7 * len(self._texts)).reshape(-1, 7).T
+def _lookalikes(layout: Layout, at: Indexes, around: Indexes) -> list[Numbers | Indexes]:
+    """Of boxes with the same tag and classes, as a listing's entries or a forum's posts are."""
+    outline, size = layout.outline, layout.size
+    look = _numbered(layout.classes * (len(TAG_NUMBERS) + 1) + outline.boxes.tags)
+    group = _numbered((look * len(look) + look[outline.boxes.parent])[outline.box])
+    weights, wanted = (None, size, size * layout.linked), group[at]
+    lines, sizes, linked = (np.bincount(group, values)[wanted] for values in weights)
+    return [
+        np.bincount(look)[look[around[:3]]],
+        np.array([lines, sizes / lines, sizes / size.sum(), linked / sizes]),
+    ]
 
-    def _inherited_hints(self) -> Numbers:
-        """A box counts for less the more of the page it holds, as `<body class=has-sidebar>`."""
-        before = np.concatenate([[0], np.cumsum(self.size)])
-        weights = np.floor(101 - 100 * (before[self._end] - before[self._first]) / before[-1])
-        hinted = np.flatnonzero(self._hints)
-        rows, boxes = np.nonzero(self._hints[hinted] & _HINT_BITS)
-        return self._spread(rows, hinted[boxes], weights[hinted[boxes]], len(HINTS))
 
-    def _spread(
-        self, rows: Indexes, boxes: Indexes, weights: Numbers | float, height: int
-    ) -> Numbers:
-        """Add each weight to all the lines of its box, in its row."""
-        width = len(self._texts) + 1
-        steps = np.zeros(height * width)
-        np.add.at(steps, rows * width + self._first[boxes], weights)
-        np.subtract.at(steps, rows * width + self._end[boxes], weights)
-        return steps.cumsum().reshape(height, width)[:, :-1]
+def _numbered(values: Indexes) -> Indexes:
+    """Equal values get equal numbers, which are less than their count."""
+    return np.sort(values).searchsorted(values)
 
-    def _box_depth(self) -> Indexes:
-        depth, up = (self._parent != np.arange(len(self._parent))).astype(np.intp), self._parent
-        while (up != up[-1]).any():
-            depth, up = depth + depth[up], up[up]
-        return np.asarray(depth)
 
-    def _enclosing(self, least: int) -> Indexes:
-        """For each line, the first box around it with so many lines, else the body."""
-        up = np.where(self._end - self._first >= least, np.arange(len(self._end)), self._parent)
-        while ((further := up[up]) != up).any():
-            up = further
-        return np.asarray(up[self._own])
-
-    def _sums(self, values: Numbers) -> Numbers:
-        """For each row of values, its sum over each of a line's surroundings."""
-        before = np.zeros((len(values), values.shape[1] + 1))
-        np.cumsum(values, axis=1, out=before[:, 1:])
-        return before.take(self._ends, axis=1) - before.take(self._starts, axis=1)
+def _ends(texts: Iterable[str]) -> Mask:
+    """The kinds of character that each line starts and ends with."""
+    ends = code_points("".join([text[0] + text[-1] for text in texts]))
+    first, last = _KIND_OF.take(ends, mode="clip").reshape(-1, 2).T
+    return np.concatenate([first == _KIND_NUMBERS[:3], last == _KIND_NUMBERS])

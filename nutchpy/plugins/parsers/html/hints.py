@@ -1,9 +1,13 @@
 """What a box's tag, role, id and classes suggest that it is for."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterable
+from itertools import compress, repeat
 
-from nutchpy.plugins.parsers.html.outline import HEADINGS, Box
+import numpy as np
+from turbohtml import Element
+
+from nutchpy.plugins.parsers.html.outline import BOXES, HEADINGS, Boxes, Indexes
 
 # A word in capitals is a tag or a role; the rest are words in ids and classes.
 _WORDS = {
@@ -59,32 +63,49 @@ _WORDS = {
 }
 HINTS = {name: 1 << bit for bit, name in enumerate(_WORDS)}
 _HINT_OF = {word: HINTS[name] for name, words in _WORDS.items() for word in words.split()}
-_TITLED = HEADINGS | {"section", "dt"}
-_NAME_PART = re.compile(r"[A-Z]?[a-z]+")
+_TAG_HINTS = np.array([_HINT_OF.get(tag.upper(), 0) for tag in (*BOXES, "")])
+_TITLED = (*HEADINGS, "section", "dt")
+_NAMES = {
+    spelling.encode(): hint
+    for word, hint in _HINT_OF.items()
+    if word.islower()
+    for spelling in (word, word.title())
+}
+_END = b"\0"  # of a name, where many are read at once
+_NAMES[_END] = -1
+_CAPITALISED = re.compile(rb"([A-Z][a-z]*)")
+_ONLY_LETTERS = _END + bytes(c if bytes([c]).isalpha() else ord(" ") for c in range(1, 256))
 
 
-def hints_of(box: Box, classes: str | None) -> int:
-    attribute = box.element.attr
-    hints = _HINT_OF.get(box.tag.upper(), 0)
-    if classes:
-        hints |= _named(classes)
+def named_hints(names: Iterable[str]) -> Indexes:
+    """For each name, the hints of its words, as in `post-body` or `postBody`."""
+    raw = " \0 ".join(["", *names]).encode(errors="replace").translate(_ONLY_LETTERS)
+    words = b" ".join(_CAPITALISED.split(raw)).split()
+    hints = np.fromiter(filter(None, map(_NAMES.get, words)), np.intp)
+    starts = (hints < 0).nonzero()[0]
+    hints[starts] = 0
+    return np.bitwise_or.reduceat(hints, starts)
+
+
+def hints_of(boxes: Boxes, classes: list[str], class_of: Indexes) -> Indexes:
+    """For each box, the bits of its hints. `class_of` gives its place among the `classes`."""
+    elements, body = boxes.elements, boxes.elements[0]
+    marked = [[word in names for names in classes] for word in ("sect", "footnote")]
+    is_section, is_note = np.array(marked).take(class_of, axis=1)
     # A manual makes its ids from its headings, so they tell the subject and not the purpose.
-    if (name := attribute("id")) and box.tag not in _TITLED and "sect" not in (classes or ""):
-        hints |= _named(name)
-    if role := attribute("role"):
-        hints |= _HINT_OF.get(role.upper(), 0)
-    if (style := attribute("style")) and "display:none" in style.replace(" ", ""):
-        hints |= HINTS["hidden"]
-    if hints & HINTS["folded"]:  # a closed tab is one click away
-        hints &= ~HINTS["hidden"]
-    if classes and "footnote" in classes:
-        hints &= ~HINTS["aside"]
+    by_id = ~(boxes.tagged(*_TITLED) | is_section)
+    ids = {e: name for e in compress(elements, by_id.tolist()) if (name := e.attr("id"))}
+    named = named_hints([*classes, *ids.values()])
+    others = dict(zip(ids, named[len(classes) :].tolist(), strict=True))
+    for element in (body, *body.select("[role], [style*=none]")):
+        others[element] = others.get(element, 0) | _by_role_or_style(element)
+    hints: Indexes = _TAG_HINTS[boxes.tags] | named[class_of]
+    hints |= np.fromiter(map(others.get, elements, repeat(0)), np.intp, len(elements))
+    hints[hints & HINTS["folded"] > 0] &= ~HINTS["hidden"]  # a closed tab is one click away
+    hints[is_note] &= ~HINTS["aside"]
     return hints
 
 
-@lru_cache(maxsize=16384)
-def _named(names: str) -> int:
-    hints = 0
-    for word in _NAME_PART.findall(names):
-        hints |= _HINT_OF.get(word.lower(), 0)
-    return hints
+def _by_role_or_style(element: Element) -> int:
+    hidden = "display:none" in (element.attr("style") or "").replace(" ", "")
+    return _HINT_OF.get((element.attr("role") or "").upper(), 0) | HINTS["hidden"] * hidden

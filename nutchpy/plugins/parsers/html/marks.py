@@ -1,10 +1,12 @@
 """What is settled before any guess: by the user's selectors, the page's own marks, or its tags."""
 
 import re
+from collections.abc import Iterator
 
-from turbohtml import Comment, Document, Element
+from turbohtml import Comment, Document, Element, Text
 
-from nutchpy.plugins.parsers.html.outline import CHOSEN, HIDDEN, NO_SNIPPET, Marks
+from nutchpy.plugins.parsers.html.outline import CHOSEN, HIDDEN, NO_SNIPPET
+from nutchpy.plugins.parsers.html.reader import Marks
 
 MENU = "menu"
 MAIN = "main, [role=main]"
@@ -17,24 +19,30 @@ _IGNORED = {
     "[data-pagefind-ignore]": "data-pagefind-ignore",
     ".robots-nocontent": "robots-nocontent",
 }
-# Controls, and what wikis and manuals put into their headings and around their text.
+# Controls, and what wikis and manuals put into their headings and around their text. A tag
+# before a class makes it much quicker to look for.
 _CONTROLS = (
-    "select, pre button, .skip-link, .mw-jump-link, #jump-to-nav, .mw-editsection, .editsection,"
-    " #siteSub, .printfooter, a[href^='#'][aria-hidden=true], a[href^='#'] > .sr-only"
+    "select, pre button, .skip-link, a.mw-jump-link, div#jump-to-nav, div#siteSub, div.printfooter,"
+    " span.mw-editsection, span.editsection"
 )
-_NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
+_NAVIGATION = "nav, [role]:is([role=navigation], [role=menu], [role=menubar])"
 _SHOWN_ON_REQUEST = (
     "[role=tabpanel], [role=region], [hidden=until-found], [class*=accordion], [class*=tab-pane]"
 )
+_OWN_PLACE = "[href^='#'], :is(h1, h2, h3, h4, h5, h6) a"
+_UNSPOKEN, _ONLY_SPOKEN = "[href^='#'][aria-hidden=true]", "a[href^='#'] > .sr-only"
+_WORD = re.compile(r"\w")
+_GOOGLE_SWITCH = re.compile(r"\s*google(off|on)\s*:\s*(index|all|snippet)\s*", re.IGNORECASE)
 # React streams a part as <div hidden id="S:1">, and a script moves it to <template id="B:1">.
 _STREAMED = re.compile(r"(.*)S:([0-9a-f]+)")
 
 
 def reveal_parked(document: Document) -> None:
     """Move streamed parts to their places, as the page's script would."""
-    parts = document.select("[hidden][id*='S:']")
-    places = {e.attr("id"): e for e in (document.select("template[id]") if parts else ())}
-    for part in parts:
+    places = {e.attr("id"): e for e in document.iter_elements("template")}
+    if not places:
+        return
+    for part in document.select("[hidden][id*='S:']"):
         if name := _STREAMED.fullmatch(part.attr("id") or ""):
             place = places.pop(f"{name[1]}B:{name[2]}", None)
             place = place or places.pop(f"{name[1]}P:{name[2]}", None)
@@ -70,12 +78,38 @@ def marks_of(body: Element, selector: str, excludes: list[str], guess: bool) -> 
     ):
         for element in elements:
             marks[element] = marks.get(element, 0) | bit
-    reasons = dict.fromkeys(body.select(_CONTROLS), MENU)
+    reasons = dict.fromkeys([*body.select(_CONTROLS), *_permalink_labels(body)], MENU)
     if guess and not chosen:
         reasons |= dict.fromkeys(_menus(body), MENU)
     for query, reason in (_IGNORED | dict.fromkeys(excludes, "parser.content.exclude")).items():
         reasons |= dict.fromkeys(_matching(body, query), reason)
-    return {**marks, **reasons}
+    return {**marks, **reasons, **_switched_off(body)}
+
+
+def _permalink_labels(body: Element) -> Iterator[Element]:
+    """Also removes lone signs, such as ¶ or #, that link to the place where they stand."""
+    for link in body.select("a[href*='#']"):
+        yield from [link] if link.matches(_UNSPOKEN) else link.select(_ONLY_SPOKEN)
+        sign = link.text.strip()
+        if len(sign) == 1 and not _WORD.match(sign) and link.matches(_OWN_PLACE):
+            link.clear()
+
+
+def _switched_off(body: Element) -> Marks:
+    """Wraps each text between googleoff and googleon comments in an element that can be marked."""
+    with_colon = body.xpath_iter(".//comment()[contains(., ':')]")
+    comments = (comment for comment in with_colon if isinstance(comment, Comment))
+    switches = {c: found for c in comments if (found := _GOOGLE_SWITCH.fullmatch(c.data))}
+    marks: dict[Element, int | str] = {}
+    off: set[str] = set()
+    for node in list(body.descendants) if switches else ():
+        if isinstance(node, Comment) and node in switches:
+            state, what = map(str.lower, switches[node].groups())
+            named = {"index", "snippet"} if what == "all" else {what}
+            off = off | named if state == "off" else off - named
+        elif off and isinstance(node, Text) and not node.data.isspace():
+            marks[node.wrap(Element("span"))] = "googleoff" if "index" in off else NO_SNIPPET
+    return marks
 
 
 def _matching(body: Element, selector: str) -> list[Element]:
@@ -100,14 +134,11 @@ def _menus(body: Element) -> list[Element]:
     for element in body.select(_NAVIGATION):
         if element not in seen and element.closest(MAIN) is None:
             seen.update(element.select(_NAVIGATION))
-            if _prose_length(element) * 2 < _length(element) and not element.select_one(MAIN):
+            links = "".join([link.text for link in element.iter_elements("a")])
+            if 2 * _length(links) > _length(element.text) and not element.select_one(MAIN):
                 menus.append(element)
     return menus
 
 
-def _prose_length(element: Element) -> int:
-    return _length(element) - sum(map(_length, element.iter_elements("a")))
-
-
-def _length(element: Element) -> int:
-    return len("".join(element.text.split()))
+def _length(text: str) -> int:
+    return len("".join(text.split()))
