@@ -1,5 +1,6 @@
 """Cutting sections into passages."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 
@@ -7,6 +8,8 @@ from nutchpy.content.splitting import split_markdown, split_text
 from nutchpy.model.maincontent import Block, MainContent, Passage, Section
 
 PASSAGE_CHARACTERS = 1000
+# Markdown that ends in a colon, or in a table that is all header, as above an option's description.
+_LEAD_IN = re.compile(r"(?:[:：]|\| :?-+:? \|)\Z")
 
 
 def passages(main: MainContent, size: int = PASSAGE_CHARACTERS) -> Iterator[Passage]:
@@ -40,11 +43,18 @@ def _groups(blocks: list[Block], size: int, gap: int) -> list[list[Block]]:
     for block in blocks:
         for piece in (block,) if len(block.markdown or block.text) <= size else _split(block, size):
             if (length := len(piece.markdown or piece.text)) > room:
-                groups.append([])
-                room = size
+                lead = _lead_in(groups[-1], size - length - gap) if groups else []
+                groups.append(lead)
+                room = size - sum(len(block.markdown) + gap for block in lead)
             groups[-1].append(piece)
             room -= length + gap
     return groups
+
+
+def _lead_in(group: list[Block], room: int) -> list[Block]:
+    """Take the last block out of the group if it introduces what follows, and has room there."""
+    last = group[-1].markdown
+    return [group.pop()] if len(group) > 1 and len(last) <= room and _LEAD_IN.search(last) else []
 
 
 def _split(block: Block, size: int) -> list[Block]:

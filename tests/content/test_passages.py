@@ -160,3 +160,12 @@ def test_code_inside_emphasis_and_links_stays_text_when_split(seed: int) -> None
         assert not shown.select("img, h1, a:not([href^=http])"), markdown
         remaining = iter(shown.text)
         assert all(character in remaining for character in "".join(whole.text.split())), markdown
+
+
+@pytest.mark.parametrize("html", ["<p>Like this:", "<table><tr><th>limit<th>Default: 5</table>"])
+def test_a_block_that_introduces_the_next_goes_into_its_chunk(html: str) -> None:
+    before, lead, after = marked("a" * 50), marked(html), marked("b" * 50)
+    main, both = MainContent([Section(blocks=[before, lead, after])]), 52 + len(lead.markdown)
+    assert [p.blocks for p in passages(main, both)] == [[before], [lead, after]]
+    after.markdown += "b"
+    assert [p.blocks for p in passages(main, both)] == [[before, lead], [after]]
