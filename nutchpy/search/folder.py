@@ -326,4 +326,6 @@ def find_indexes(folder: Path) -> list[IndexFolder]:
 
     if is_locked(folder):
         raise InputError(f"{folder}: no index here yet, but a crawl is running; try again soon")
-    raise InputError(f"{folder}: no index here; `nutchpy crawl` or `nutchpy index` makes one")
+    raise InputError(
+        f"{folder}: no index here; `nutchpy crawl` makes one, and finishes a crawl that was stopped"
+    )

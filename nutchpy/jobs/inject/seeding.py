@@ -44,6 +44,7 @@ _SMALL_CHARACTERS = 1 << 20
 _BULK_CHARACTERS = 1 << 16
 _HAS_OPTIONS = 1 << 62
 _MAX_SCORE = 1e38
+_SECOND_URL = re.compile(r" https?://")
 _CREDENTIALS = re.compile(r"(?<=//)[^/@\s]*@")
 
 
@@ -209,8 +210,9 @@ def _admitted(
                 continue
             written, cells = seed
             url = judge(written)
-            if hint := did_you_mean(written):
-                staged.warn(block, number, line, f"this looks mistyped{hint}")
+            if doubt := _doubt(written):
+                taken = f"taken as {without_password(url)}, but " if isinstance(url, str) else ""
+                staged.warn(block, number, line, taken + doubt)
         except ValueError as error:
             url = Rejected(MALFORMED.reason, str(error))
         if isinstance(url, str):
@@ -219,6 +221,12 @@ def _admitted(
             staged.counts[f"rejected.{url.reason}"] += 1
             cause = url.detail if url.reason == MALFORMED.reason else f"rejected by {url.reason}"
             staged.warn(block, number, line, cause)
+
+
+def _doubt(written: str) -> str:
+    if hint := did_you_mean(written):
+        return f"this looks mistyped{hint}"
+    return "this looks like two URLs; give each a line" if _SECOND_URL.search(written) else ""
 
 
 def _is_valid(url: str) -> bool:

@@ -88,8 +88,8 @@ class LocalSource:
             self._take(Searcher(folder(), settings))
         except InputError:
             log.warning(
-                "%s: no index yet; `nutchpy crawl URL -scope host -dir %s` makes one, which will "
-                "be served as soon as it is there",
+                "%s: no index yet; it will be served as soon as it is there. Unless a crawl is "
+                "running, make one with `nutchpy crawl URL -scope host -dir %s`",
                 folder(),
                 shlex.quote(str(folder())),
             )

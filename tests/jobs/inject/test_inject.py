@@ -224,3 +224,10 @@ def test_a_list_long_enough_to_be_judged_in_bulk_gives_what_a_short_one_does(
         results.append((counts, scores, caplog.messages))
     assert results[0] == results[1]
     assert scores == {A: 3, B: 1, f"{A}/%C3%BC": 1, f"{A}?b": 1}
+
+
+def test_a_doubtful_line_is_reported_with_what_became_of_it(run, caplog):
+    run(f"http:/example.org/a\n{A} {B}")
+    first, second = caplog.messages
+    assert first.endswith(f"taken as {A}, but this looks mistyped; did you mean {A}?")
+    assert f"taken as {A}%20http:/example.org/b, but this looks like two URLs" in second
