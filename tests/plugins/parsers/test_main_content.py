@@ -202,6 +202,13 @@ def test_powers(markup, expected):
     assert (main.text, main.markdown.count("^")) == (expected, expected.count("^"))
 
 
+@pytest.mark.parametrize("mark", ["hidden", "data-nosnippet", "data-pagefind-body"])
+@pytest.mark.parametrize("sign", ["&#8203;", "&shy;", "&#65279;"])
+def test_a_mark_on_invisible_text_does_not_reach_the_line_above(mark, sign):
+    main = extract(f"<p>One</p><div {mark}>{sign}</div><p>Two")
+    assert quotable(main) == ["One", "Two"]
+
+
 def test_what_stands_in_for_a_picture_is_aside():
     main = extract(
         "<p>See <svg><title>Map</title><desc>Trams</desc></svg>here.<canvas>Sales</canvas>"

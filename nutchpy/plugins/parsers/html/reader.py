@@ -168,7 +168,7 @@ class Reader:
         lengths = _array(list(map(len, texts)))
         if not len(runs := lengths.nonzero()[0]):
             return None
-        start = edges[runs]
+        start, stop = edges[runs], edges[runs + 1]
         cells = boxes.tagged("td", "th").nonzero()[0].tolist()
         first, end = start.searchsorted(first), start.searchsorted(end)
         filled = end > first
@@ -176,7 +176,7 @@ class Reader:
         elements = list(compress(self._elements, filled.tolist()))
         boxes = Boxes(elements, tags[filled], number[parent[filled]], first[filled], end[filled])
         box = number[box[runs]]
-        bits, linked = self._bits(start)
+        bits, linked = self._bits(start, stop)
         return Outline(
             boxes,
             texts=list(filter(None, texts)),
@@ -187,7 +187,7 @@ class Reader:
             breaks=np.bincount(start.searchsorted(self._breaks), minlength=len(box))[: len(box)],
             pieces=self._pieces,
             start=start,
-            stop=edges[runs + 1],
+            stop=stop,
             cells=[(self._boxes[3 * cell + 1], self._elements[cell]) for cell in cells],
         )
 
@@ -203,12 +203,14 @@ class Reader:
             texts[run] = _visible(raw[run]).lstrip("\n").rstrip()
         return texts
 
-    def _bits(self, starts: Indexes) -> tuple[Indexes, Indexes]:
+    def _bits(self, starts: Indexes, stops: Indexes) -> tuple[Indexes, Indexes]:
         """For each line, its bits and how many of its characters are in links."""
         links = list(filterfalse(self._entered.__contains__, self._body.iter_elements("a")))
-        lines = starts.searchsorted(np.arange(len(self._pieces)), "right") - 1
+        places = np.arange(len(self._pieces))
+        lines = starts.searchsorted(places, "right") - 1
+        lines[places >= stops[lines]] = -1  # a spare line, for what is in no other
         line_of: dict[Node | None, int] = dict(zip(self._pieces, lines.tolist(), strict=True))
-        line_of[None] = -1  # a spare line, for what is in no piece
+        line_of[None] = -1
         found, linked = [0] * (len(starts) + 1), [0] * (len(starts) + 1)
         for node, bits in chain(
             self._inherited.items(), zip(links, map(_link_bits, links), strict=True)
