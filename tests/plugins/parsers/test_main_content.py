@@ -209,6 +209,20 @@ def test_a_mark_on_invisible_text_does_not_reach_the_line_above(mark, sign):
     assert quotable(main) == ["One", "Two"]
 
 
+@pytest.mark.parametrize(
+    "video, text, aside",
+    [
+        ("<video><div>No video</div></video>", "Watch\nNext", ["No video"]),
+        ("<video hidden>No<br>video</video>", "Watch\nNext", ["No", "video"]),
+        (" <video hidden>No video</video>", "Watch Next", ["No video"]),
+        (" <video>&nbsp;</video>", "Watch Next", []),
+    ],
+)
+def test_fallback_text_leaves_the_words_around_it_as_they_are(video, text, aside):
+    main = extract(f"<div>Watch{video}Next</div>")
+    assert (main.text, main.aside) == (text, aside)
+
+
 def test_what_stands_in_for_a_picture_is_aside():
     main = extract(
         "<p>See <svg><title>Map</title><desc>Trams</desc></svg>here.<canvas>Sales</canvas>"

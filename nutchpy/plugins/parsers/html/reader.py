@@ -30,12 +30,14 @@ from nutchpy.plugins.parsers.html.text import flatten, visible_text
 # An element gives its text some bits, or is left out for a reason.
 Marks = Mapping[Element, int | str]
 
-_MEDIA = ("video", "audio", "canvas", "title", "desc")
+_PLAYERS = ("video", "audio", "canvas")
+_MEDIA = (*_PLAYERS, "title", "desc")
 # A number or a variable, but not the ending of 1st, 2e or 3o, or a footnote's sign.
 _EXPONENT = re.compile(r"[-−+(]?(\d|[b-df-np-zA-Z]\b)")
 _SPECIAL = ("br", "sup", *_MEDIA)
 _OTHER_TAG = len(BOXES)
 _CODE = ", ".join(PREFORMATTED)
+_LINE_ENDS = ", ".join((*BOXES, "br"))
 # An open element's unread children, its bits, the box that they are in, and whether it is that box.
 _Open = tuple[Iterator[Node], int, int, bool]
 
@@ -119,6 +121,11 @@ class Reader:
                 self._runs[at] = box
             self._leave_out(element, mark)
             return []
+        if tag in _MEDIA:
+            if tag in _PLAYERS and element.select_one(_LINE_ENDS):
+                self._runs[at] = box
+            self._add_fallback(element)
+            return []
         bits |= mark | (tag == "a" and _link_bits(element))
         if tag in TAG_NUMBERS or (mark & (CHOSEN | HIDDEN) and not element.closest(_CODE)):
             return [(iter(element), bits, self._open_box(element, box), True)]
@@ -126,9 +133,6 @@ class Reader:
             self._runs[at] = self._runs[at + 1] = box
             self._breaks.append(at)
             self._pieces.append(element)
-            return []
-        if tag in _MEDIA:
-            self._add_fallback(element)
             return []
         if tag == "sup" and self._last_character().isdigit() and _is_power(element):
             element.insert(0, Text("^"))
@@ -150,7 +154,7 @@ class Reader:
             if element in inner.ancestors:  # else it went with one around it
                 self._leave_out(inner, str(self._marks[inner]))
                 inner.clear()
-        self.fallback += [" ".join(text.split()) for text in element.stripped_strings]
+        self.fallback += filter(None, (" ".join(text.split()) for text in element.strings))
 
     def _leave_out(self, element: Element, reason: str) -> None:
         flatten(element)
