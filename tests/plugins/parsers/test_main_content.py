@@ -491,6 +491,7 @@ def test_every_word_is_in_one_place(seed):
         *("<div>a b", "<nav>a b", "<div hidden>a b", "<ul><li>a b", "<table><td>a b", "<p>a b"),
         *("<h2 id=a>a b</h2>", "a b<br>", "<tr><td>a<td>b", "<a href=#a><h1><div>a b"),
         *("<div class=robots-nocontent>a b", "<p hidden id=S:1>a b", "<h2></h2><h2>a</h2>"),
+        "<i></i><sup></sup>",
     ],
 )
 def test_time_is_linear_in_deep_or_long_markup(piece):

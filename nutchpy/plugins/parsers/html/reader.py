@@ -34,6 +34,7 @@ _PLAYERS = ("video", "audio", "canvas")
 _MEDIA = (*_PLAYERS, "title", "desc")
 # A number or a variable, but not the ending of 1st, 2e or 3o, or a footnote's sign.
 _EXPONENT = re.compile(r"[-−+(]?(\d|[b-df-np-zA-Z]\b)")
+_POWER_REACH = 8  # how many pieces back its base is looked for
 _SPECIAL = ("br", "sup", *_MEDIA)
 _OTHER_TAG = len(BOXES)
 _CODE = ", ".join(PREFORMATTED)
@@ -147,7 +148,7 @@ class Reader:
 
     def _last_character(self) -> str:
         run = range(len(self._pieces) - 1, next(reversed(self._runs)) - 1, -1)
-        return next(filter(None, (self._pieces[at].text for at in run)), "")[-1:]
+        return next(filter(None, (self._pieces[at].text for at in run[:_POWER_REACH])), "")[-1:]
 
     def _add_fallback(self, element: Element) -> None:
         for inner in [e for e in element.iter_elements() if isinstance(self._marks.get(e), str)]:
