@@ -77,6 +77,18 @@ def test_a_long_manual_has_no_holes():
     assert (len(main.sections), main.aside) == (400, [])
 
 
+def test_a_manual_keeps_its_see_also_without_a_template():
+    names = ["CREATE ROLE", "ALTER ROLE", "SET ROLE"]
+    links = ", ".join(f"<a class=xref href=/{n}>{name}</a>" for n, name in enumerate(names))
+    main = extract(
+        f"<div class=navheader>{MENU}</div><div class=refentry><h2>DROP ROLE</h2>"
+        f"<div class=refsect1>{ESSAY}</div><div class=refsect1><h2>Notes</h2><p>{PROSE * 4}</div>"
+        f"<div class=refsect1><h2>See Also</h2>{links}</div></div>"
+        f"<div class=navfooter>{MENU}</div>"
+    )
+    assert main.text.endswith(f"See Also\n{', '.join(names)}")
+
+
 def test_an_index_page_keeps_its_links():
     entries = "<li><a href=/x>An entry</a>\n" * 50
     assert extract(f"<div><p>{PROSE}</div><div><ul>{entries}</div>").text.count("An entry") == 50

@@ -30,7 +30,7 @@ from nutchpy.plugins.parsers.html.selection import ASIDE, KEPT, VERDICTS, verdic
 from nutchpy.plugins.parsers.html.tree import build_tree
 
 # Raise it with any change to the code that can change a result, so that pages are indexed again.
-_VERSION = 5
+_VERSION = 6
 # Made by benchmarks/content/train.py from WCXB, by Murrough Foley (CC-BY-4.0).
 MODEL_FILE = Path(__file__).with_name("model.json")
 

@@ -40,8 +40,8 @@ _FEW = 100
 _STORY, _MARKED_STORY = 200, 60
 # Where no more than this share of a page's text is in doubt, the model is not asked.
 _LITTLE_DOUBT = 0.1
-# No rule fills in a line with a lower chance, unless the template is known or the text is as long
-# as a manual's chapter, of which the model has seen few.
+# No rule fills in a line with a lower chance, unless the template is known, or the text is marked
+# as a manual or is as long as one's chapter. The model has seen few manuals.
 _HOPELESS, _LONG = 0.08, 10_000
 # So many links in a row to places in the page are its table of contents.
 _JUMPS = 3
@@ -144,7 +144,7 @@ class _Page:
         else:
             # The model judges lines one by one, and would leave holes in a long document.
             body = plain & ~teasers & layout.smallest_box(self._size * kept, 0.9)
-            hopeful |= self._size @ body > _LONG
+            hopeful |= layout.under("manual") | (self._size @ body > _LONG)
             for region in (body & hopeful, *regions):
                 if self._size @ (kept & region) > 0.25 * (self._size @ region):
                     kept |= region
