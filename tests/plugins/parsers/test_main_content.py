@@ -77,6 +77,18 @@ def test_a_long_manual_has_no_holes():
     assert (len(main.sections), main.aside) == (400, [])
 
 
+def test_a_manual_keeps_its_see_also_without_a_template():
+    names = ["CREATE ROLE", "ALTER ROLE", "SET ROLE"]
+    links = ", ".join(f"<a class=xref href=/{n}>{name}</a>" for n, name in enumerate(names))
+    main = extract(
+        f"<div class=navheader>{MENU}</div><div class=refentry><h2>DROP ROLE</h2>"
+        f"<div class=refsect1>{ESSAY}</div><div class=refsect1><h2>Notes</h2><p>{PROSE * 4}</div>"
+        f"<div class=refsect1><h2>See Also</h2>{links}</div></div>"
+        f"<div class=navfooter>{MENU}</div>"
+    )
+    assert main.text.endswith(f"See Also\n{', '.join(names)}")
+
+
 def test_an_index_page_keeps_its_links():
     entries = "<li><a href=/x>An entry</a>\n" * 50
     assert extract(f"<div><p>{PROSE}</div><div><ul>{entries}</div>").text.count("An entry") == 50
@@ -200,6 +212,27 @@ def test_a_line_that_equals_the_title_is_the_top_heading(title, text):
 def test_powers(markup, expected):
     main = extract(f"<p>{markup}")
     assert (main.text, main.markdown.count("^")) == (expected, expected.count("^"))
+
+
+@pytest.mark.parametrize("mark", ["hidden", "data-nosnippet", "data-pagefind-body"])
+@pytest.mark.parametrize("sign", ["&#8203;", "&shy;", "&#65279;"])
+def test_a_mark_on_invisible_text_does_not_reach_the_line_above(mark, sign):
+    main = extract(f"<p>One</p><div {mark}>{sign}</div><p>Two")
+    assert quotable(main) == ["One", "Two"]
+
+
+@pytest.mark.parametrize(
+    "video, text, aside",
+    [
+        ("<video><div>No video</div></video>", "Watch\nNext", ["No video"]),
+        ("<video hidden>No<br>video</video>", "Watch\nNext", ["No", "video"]),
+        (" <video hidden>No video</video>", "Watch Next", ["No video"]),
+        (" <video>&nbsp;</video>", "Watch Next", []),
+    ],
+)
+def test_fallback_text_leaves_the_words_around_it_as_they_are(video, text, aside):
+    main = extract(f"<div>Watch{video}Next</div>")
+    assert (main.text, main.aside) == (text, aside)
 
 
 def test_what_stands_in_for_a_picture_is_aside():
@@ -470,6 +503,7 @@ def test_every_word_is_in_one_place(seed):
         *("<div>a b", "<nav>a b", "<div hidden>a b", "<ul><li>a b", "<table><td>a b", "<p>a b"),
         *("<h2 id=a>a b</h2>", "a b<br>", "<tr><td>a<td>b", "<a href=#a><h1><div>a b"),
         *("<div class=robots-nocontent>a b", "<p hidden id=S:1>a b", "<h2></h2><h2>a</h2>"),
+        "<i></i><sup></sup>",
     ],
 )
 def test_time_is_linear_in_deep_or_long_markup(piece):

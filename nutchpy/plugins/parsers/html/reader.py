@@ -30,12 +30,15 @@ from nutchpy.plugins.parsers.html.text import flatten, visible_text
 # An element gives its text some bits, or is left out for a reason.
 Marks = Mapping[Element, int | str]
 
-_MEDIA = ("video", "audio", "canvas", "title", "desc")
+_PLAYERS = ("video", "audio", "canvas")
+_MEDIA = (*_PLAYERS, "title", "desc")
 # A number or a variable, but not the ending of 1st, 2e or 3o, or a footnote's sign.
 _EXPONENT = re.compile(r"[-−+(]?(\d|[b-df-np-zA-Z]\b)")
+_POWER_REACH = 8  # how many pieces back its base is looked for
 _SPECIAL = ("br", "sup", *_MEDIA)
 _OTHER_TAG = len(BOXES)
 _CODE = ", ".join(PREFORMATTED)
+_LINE_ENDS = ", ".join((*BOXES, "br"))
 # An open element's unread children, its bits, the box that they are in, and whether it is that box.
 _Open = tuple[Iterator[Node], int, int, bool]
 
@@ -119,6 +122,11 @@ class Reader:
                 self._runs[at] = box
             self._leave_out(element, mark)
             return []
+        if tag in _MEDIA:
+            if tag in _PLAYERS and element.select_one(_LINE_ENDS):
+                self._runs[at] = box
+            self._add_fallback(element)
+            return []
         bits |= mark | (tag == "a" and _link_bits(element))
         if tag in TAG_NUMBERS or (mark & (CHOSEN | HIDDEN) and not element.closest(_CODE)):
             return [(iter(element), bits, self._open_box(element, box), True)]
@@ -126,9 +134,6 @@ class Reader:
             self._runs[at] = self._runs[at + 1] = box
             self._breaks.append(at)
             self._pieces.append(element)
-            return []
-        if tag in _MEDIA:
-            self._add_fallback(element)
             return []
         if tag == "sup" and self._last_character().isdigit() and _is_power(element):
             element.insert(0, Text("^"))
@@ -143,14 +148,14 @@ class Reader:
 
     def _last_character(self) -> str:
         run = range(len(self._pieces) - 1, next(reversed(self._runs)) - 1, -1)
-        return next(filter(None, (self._pieces[at].text for at in run)), "")[-1:]
+        return next(filter(None, (self._pieces[at].text for at in run[:_POWER_REACH])), "")[-1:]
 
     def _add_fallback(self, element: Element) -> None:
         for inner in [e for e in element.iter_elements() if isinstance(self._marks.get(e), str)]:
             if element in inner.ancestors:  # else it went with one around it
                 self._leave_out(inner, str(self._marks[inner]))
                 inner.clear()
-        self.fallback += [" ".join(text.split()) for text in element.stripped_strings]
+        self.fallback += filter(None, (" ".join(text.split()) for text in element.strings))
 
     def _leave_out(self, element: Element, reason: str) -> None:
         flatten(element)
@@ -168,7 +173,7 @@ class Reader:
         lengths = _array(list(map(len, texts)))
         if not len(runs := lengths.nonzero()[0]):
             return None
-        start = edges[runs]
+        start, stop = edges[runs], edges[runs + 1]
         cells = boxes.tagged("td", "th").nonzero()[0].tolist()
         first, end = start.searchsorted(first), start.searchsorted(end)
         filled = end > first
@@ -176,7 +181,7 @@ class Reader:
         elements = list(compress(self._elements, filled.tolist()))
         boxes = Boxes(elements, tags[filled], number[parent[filled]], first[filled], end[filled])
         box = number[box[runs]]
-        bits, linked = self._bits(start)
+        bits, linked = self._bits(start, stop)
         return Outline(
             boxes,
             texts=list(filter(None, texts)),
@@ -187,7 +192,7 @@ class Reader:
             breaks=np.bincount(start.searchsorted(self._breaks), minlength=len(box))[: len(box)],
             pieces=self._pieces,
             start=start,
-            stop=edges[runs + 1],
+            stop=stop,
             cells=[(self._boxes[3 * cell + 1], self._elements[cell]) for cell in cells],
         )
 
@@ -203,12 +208,14 @@ class Reader:
             texts[run] = _visible(raw[run]).lstrip("\n").rstrip()
         return texts
 
-    def _bits(self, starts: Indexes) -> tuple[Indexes, Indexes]:
+    def _bits(self, starts: Indexes, stops: Indexes) -> tuple[Indexes, Indexes]:
         """For each line, its bits and how many of its characters are in links."""
         links = list(filterfalse(self._entered.__contains__, self._body.iter_elements("a")))
-        lines = starts.searchsorted(np.arange(len(self._pieces)), "right") - 1
+        places = np.arange(len(self._pieces))
+        lines = starts.searchsorted(places, "right") - 1
+        lines[places >= stops[lines]] = -1  # a spare line, for what is in no other
         line_of: dict[Node | None, int] = dict(zip(self._pieces, lines.tolist(), strict=True))
-        line_of[None] = -1  # a spare line, for what is in no piece
+        line_of[None] = -1
         found, linked = [0] * (len(starts) + 1), [0] * (len(starts) + 1)
         for node, bits in chain(
             self._inherited.items(), zip(links, map(_link_bits, links), strict=True)
