@@ -90,12 +90,15 @@ class PageBatch:
                 text = texts[key]
                 yield Page(datum, data, text.text, contents.get(key), extra, text.page_starts)
 
+    def urls(self) -> frozenset[str]:
+        rows = (row for path in self.datum_files for row in read_records(path, schemas.Url))
+        return frozenset(row.url for row in rows) if self.only is None else self.only
+
     def sizes(self) -> dict[str, int]:
         """The length of each page's body."""
-        urls = [row.url for path in self.datum_files for row in read_records(path, schemas.Url)]
         stored = read_records(self.segment.file(DATA, self.chunk), _Size)
         lengths = {row.url: row.content_length for row in stored}
-        return {url: lengths[url] for url in urls}
+        return {url: lengths[url] for url in self.urls()}
 
     def _wanted(self) -> Iterator[tuple[tuple[str, int | None], tuple[CrawlDatum, dict[str, Any]]]]:
         for path in self.datum_files:

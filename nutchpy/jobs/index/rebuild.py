@@ -22,7 +22,6 @@ from nutchpy.storage import schemas
 from nutchpy.storage.crawldb import CrawlDb
 from nutchpy.storage.linkdb import LinkDb
 from nutchpy.storage.pages import plan_pages
-from nutchpy.storage.records import read_records
 from nutchpy.storage.segment import Segment
 from nutchpy.storage.sql import open_sql, sql_budget
 from nutchpy.storage.sqltext import scan, subquery
@@ -36,8 +35,7 @@ class _RemakeTask:
     pages: PageTask
 
     def documents(self, tally: Tally) -> Iterator[Document]:
-        files = (path for batch in self.pages.batches for path in batch.datum_files)
-        left = {row.url for path in files for row in read_records(path, schemas.Url)}
+        left = {url for batch in self.pages.batches for url in batch.urls()}
         reader = self.old.reader()
         for document in self.pages.documents(Tally()):
             if document.id not in left:  # an index filter has renamed it

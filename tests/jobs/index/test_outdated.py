@@ -1,6 +1,7 @@
 """An index from an older nutchpy still answers, and its next writer rebuilds it."""
 
 import itertools
+import random
 import shutil
 import signal
 import subprocess
@@ -100,6 +101,22 @@ def test_it_answers_until_a_crawl_rebuilds_it(old, kind):
     assert searcher.search("kernel").total == 3
     assert searcher.refresh() and searcher.search("roast").total == 3
     assert old.run(sync_index, old.path) == {}
+
+
+@pytest.mark.slow
+def test_a_rebuild_that_is_shared_with_a_running_worker_holds_each_page_once(project, context):
+    rng = random.Random(1)
+    for name in "abcd":
+        project.routes[f"/{name}"] = page("Nut", f"kernel {rng.randbytes(10_000).hex(' ', 4)}")
+    project.crawl()
+    folder = IndexFolder(project.path / "index")
+    before = sorted(folder.reader().versions())
+    make_outdated(folder.path)
+    ctx = context({"engine.workers": 2})
+    ctx.engine.warm_up()
+    counts = sync_index(ctx, project.path)
+    assert sorted(folder.reader().versions()) == before
+    assert +counts == {"rebuilt_from_segments_total": len(before)}
 
 
 @pytest.mark.slow
