@@ -36,10 +36,10 @@ def _matching(expression: str, texts: pa.Array) -> Mask:
 @lru_cache(maxsize=64)
 def _loosened(source: str) -> str:
     """It matches all that the source does. At worst it is empty, and matches everything."""
-    loose = _LooseTranslator(source).translate().text
     try:
+        loose = _LooseTranslator(source).translate().text
         _matching(loose, pa.array([""]))
-    except (pa.ArrowInvalid, UnicodeError):
+    except (pa.ArrowInvalid, UnicodeError, RecursionError):
         return ""
     # The engines pair the letter cases of other characters differently.
     return loose if loose.isascii() else ""

@@ -79,3 +79,8 @@ def test_any_expression_finds_in_bulk_what_it_finds_in_each_text():
         each = list(map(pattern.search, texts))
         assert found_in(pattern, pa.array(texts)).tolist() == each, source
     assert tried > 200
+
+
+def test_an_expression_that_is_nested_too_deeply_to_loosen_is_tried_on_each_text():
+    pattern = JavaPattern("(" * 200 + "a" + ")" * 200)
+    assert found_in(pattern, pa.array(["a", "b"])).tolist() == [True, False]
