@@ -184,6 +184,5 @@ def sql_type(kind: pa.DataType) -> str:
     return _SCALARS[kind]
 
 
-def columns(schema: pa.Schema, table: str = "") -> str:
-    prefix = f"{table}." if table else ""
-    return ", ".join(f'{prefix}"{name}"' for name in schema.names)
+def columns(schema: pa.Schema) -> str:
+    return ", ".join(f'"{name}"' for name in schema.names)
