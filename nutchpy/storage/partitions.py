@@ -15,7 +15,7 @@ import pyarrow as pa
 from nutchpy.model.urls import host_of
 from nutchpy.storage.files import StoredFile
 from nutchpy.storage.schemas import with_host
-from nutchpy.storage.sql import Sql, open_sql
+from nutchpy.storage.sql import OutOfMemoryError, Sql, open_sql
 from nutchpy.storage.sqltext import (
     ALWAYS,
     Condition,
@@ -152,7 +152,10 @@ class Rewrite:
         named = ", ".join(f"{name} AS NOT MATERIALIZED (FROM {s})" for name, s in sources.items())
         query = f"WITH {named} SELECT {stored_columns(self.schema)} FROM ({self.merge})"
         path = self.folder / new_part_name()
-        rows = sql.copy(f"{query} ORDER BY {self.order}", path)
+        try:
+            rows = sql.copy(f"{query} ORDER BY {self.order}", path)
+        except OutOfMemoryError:  # slower, but the joins and the sort each get all of it
+            rows = sql.copy(f"FROM {sql.share(query)} ORDER BY {self.order}", path)
         return Part(span.low, StoredFile.seal(path, rows))
 
 

@@ -31,6 +31,10 @@ _WRITE_FAILURES = tuple(
 )
 
 
+class OutOfMemoryError(StorageError):
+    """A query needed more than its session's budget. The session can go on."""
+
+
 @dataclass(frozen=True)
 class TempTable(Counted):
     """A result that lasts as long as its session."""
@@ -161,8 +165,8 @@ def _as_storage_errors() -> Iterator[None]:
             raise
         cause = str(error).splitlines()[0]
         if isinstance(error, duckdb.OutOfMemoryException):
-            advice = f"raise {MEMORY_MB.name} or free some disk"
-        elif cause.endswith(_WRITE_FAILURES):
+            raise OutOfMemoryError(f"{cause}; raise {MEMORY_MB.name} or free some disk") from error
+        if cause.endswith(_WRITE_FAILURES):
             advice = "what was stored before is unchanged"
         else:
             advice = "`nutchpy check` names damaged files"

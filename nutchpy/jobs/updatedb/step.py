@@ -40,6 +40,7 @@ from nutchpy.storage.segment import FETCH, PARSE, Chunk, Segment
 from nutchpy.storage.sqltext import (
     NEVER,
     Condition,
+    Counted,
     Relation,
     default_sql,
     listed,
@@ -55,6 +56,8 @@ log = logging.getLogger(__name__)
 _LINK_COLUMNS = ("link_urls", "link_scores", "link_metadata")
 # Pages that show another text than before, which may be noise.
 _IN_DOUBT = "in_doubt"
+# With more rows than this, wide joins and a sort take turns: together they can run out of memory.
+_FITS_ONE_QUERY = 10_000
 
 
 def updatedb(
@@ -231,16 +234,21 @@ class _Update:
         return records.finish(), sources.finish()
 
     def _attempts(
-        self, fetched: Relation, parsed: Relation, refetches: Container[str]
+        self, fetched: Counted, parsed: Relation, refetches: Container[str]
     ) -> Iterator[tuple[CrawlDatum | None, list[Attempt]]]:
         """For each URL, its record and one attempt from each segment, oldest first."""
         blank = (f"{default_sql(PARSE_RECORD.field(name))} AS {name}" for name in _LINK_COLUMNS)
-        rows = self.update.sql.rows(f"""
+        sql, db = self.update.sql, self.update.scan()
+        is_big = fetched.rows + self.update.rows > _FITS_ONE_QUERY
+        stored = [sql.store(f"FROM {db} SEMI JOIN {fetched} USING (url)")] if is_big else []
+        joined = subquery(f"""
             SELECT a.* EXCLUDE (file_index, file_row_number, _segment), k.* EXCLUDE (host),
                    p.* REPLACE ({", ".join(blank)}), _segment
-            FROM {fetched} a LEFT JOIN {self.update.scan()} k ON k.url = a.url
-            LEFT JOIN {parsed} p ON p.url = a.url AND p.fetch_time = a.fetch_time
-            ORDER BY a.url, a.fetch_time""")
+            FROM {fetched} a LEFT JOIN {stored[0] if is_big else db} k ON k.url = a.url
+            LEFT JOIN {parsed} p ON p.url = a.url AND p.fetch_time = a.fetch_time""")
+        if is_big:
+            stored.append(joined := sql.store(f"FROM {joined}"))
+        rows = sql.rows(f"FROM {joined} ORDER BY url, fetch_time")
         known_at, parsed_at = len(FETCH_RECORD), len(FETCH_RECORD) + len(DATUM)
         for _, group in groupby(rows, key=lambda row: row[0]):
             found = []
@@ -250,6 +258,7 @@ class _Update:
                 found.append(Attempt(segment, record, parse, segment in refetches))
             known = CrawlDatum(*row[known_at:parsed_at]) if row[known_at] else None
             yield known, _one_for_each_segment(found)
+        sql.drop(*stored)
 
     def _purge(self, updated: Relation, counts: Counter[str]) -> tuple[Condition, list[int]]:
         """The condition on rows to remove, and the parts that hold any."""
@@ -278,10 +287,11 @@ def _one_for_each_segment(attempts: list[Attempt]) -> list[Attempt]:
     return [attempt for attempt in attempts if attempt is best[attempt.segment]]
 
 
-def _scan_chunks(chunks: Sequence[tuple[Segment, Chunk]]) -> tuple[Relation, Relation]:
+def _scan_chunks(chunks: Sequence[tuple[Segment, Chunk]]) -> tuple[Counted, Relation]:
     """Their fetch records, each with its segment's name in `_segment`, and their parse records."""
     names = ", ".join(quote(segment.name) for segment, _ in chunks)
     fetched = scan((s.file(FETCH, chunk) for s, chunk in chunks), FETCH_RECORD, numbered=True)
     segment_name = f"([{names}]::VARCHAR[])[file_index::INTEGER + 1]"
     parsed = scan((s.file(PARSE, chunk) for s, chunk in chunks), PARSE_RECORD)
-    return subquery(f"SELECT *, {segment_name} AS _segment FROM {fetched}"), parsed
+    count = sum(chunk[FETCH].rows for _, chunk in chunks)
+    return Counted(f"(SELECT *, {segment_name} AS _segment FROM {fetched})", count), parsed
