@@ -1,6 +1,7 @@
 """Fixtures that tests in several folders use."""
 
 import itertools
+import signal
 from contextlib import ExitStack, closing
 
 import pytest
@@ -21,6 +22,8 @@ from tests.support.web import Reply, Site, links, page, redirect
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# A shell starts a background job with interrupts ignored, and some tests send them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
