@@ -1,7 +1,7 @@
 """The current copy of each page: the crawldb says where it is, and a segment holds it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -154,17 +154,26 @@ def dealt_out(batches: Sequence[PageBatch], hands: int) -> list[list[PageBatch]]
     if hands < 2:
         return [list(batches)] if batches else []
     pages = [(size, url, n) for n, b in enumerate(batches) for url, size in b.sizes().items()]
-    shares: list[dict[int, set[str]]] = [defaultdict(set) for _ in range(hands)]
-    loads = [0] * hands
-    for size, url, number in sorted(pages, reverse=True):
+    groups = []
+    for share in balanced(sorted(pages, reverse=True), hands, lambda page: page[0] + _PAGE_BYTES):
+        urls = defaultdict(set)
+        for _, url, number in share:
+            urls[number].add(url)
+        groups.append(
+            [replace(batches[n], count=len(own), only=frozenset(own)) for n, own in urls.items()]
+        )
+    return groups
+
+
+def balanced(items: Sequence[T], count: int, cost: Callable[[T], float]) -> list[list[T]]:
+    """At most `count` groups of about equal cost. None is empty."""
+    groups: list[list[T]] = [[] for _ in range(count)]
+    loads = [0.0] * count
+    for item in sorted(items, key=cost, reverse=True):
         lightest = loads.index(min(loads))
-        shares[lightest][number].add(url)
-        loads[lightest] += size + _PAGE_BYTES
-    return [
-        [replace(batches[n], count=len(urls), only=frozenset(urls)) for n, urls in share.items()]
-        for share in shares
-        if share
-    ]
+        groups[lightest].append(item)
+        loads[lightest] += cost(item)
+    return list(filter(None, groups))
 
 
 def find_rows(sql: Sql, segment: Segment, part: str, record: type[T], url: str) -> list[T]:

@@ -103,7 +103,7 @@ def accept(update: Transaction, names: Iterable[str], now: int) -> None:
     holds = {hold.host: hold for hold in update.meta.holds}
     for name in names:
         host = host_of(name if "://" in name else f"http://{name}")
-        if host not in holds and not update.sql.count(
+        if host not in holds and not update.sql.has_rows(
             update.scan().where(Condition(f"host = {quote(host)}"))
         ):
             held = ", ".join(hold.host for hold in standing(update.meta)[:10]) or "none"

@@ -21,7 +21,7 @@ from nutchpy.plugins.parsers import media
 from nutchpy.plugins.registry import Plugins
 from nutchpy.storage import schemas
 from nutchpy.storage.linkdb import LinkDb
-from nutchpy.storage.pages import WORTH_A_WORKER, Page, PageBatch, dealt_out
+from nutchpy.storage.pages import WORTH_A_WORKER, Page, PageBatch, balanced, dealt_out
 from nutchpy.storage.records import read_records
 from nutchpy.storage.sql import Sql
 from nutchpy.storage.sqltext import host_sql, scan
@@ -145,13 +145,7 @@ def _balanced_groups(
     count = min(rounds * slots, int(total // WORTH_A_WORKER))
     if count <= 1:
         return dealt_out(batches, engine.slots_at_hand)
-    groups: list[list[PageBatch]] = [[] for _ in range(count)]
-    loads = [0.0] * count
-    for batch in sorted(batches, key=lambda batch: batch.work, reverse=True):
-        lightest = loads.index(min(loads))
-        groups[lightest].append(batch)
-        loads[lightest] += batch.work
-    return list(filter(None, groups))
+    return balanced(batches, count, lambda batch: batch.work)
 
 
 def _scatter_inlinks(

@@ -289,7 +289,7 @@ class _Indexer:
             shared = share_templates(sql, templates) if templates else None
             tasks = page_tasks(ctx, sql, batches, self.linkdb, task_bytes, shared, options.binary)
             ids = (url for (url,) in sql.rows(f"SELECT id FROM {deletions}"))
-            had_pages = sql.count(held) > 0
+            had_pages = sql.has_rows(held)
             counts.update(_summed(tallies := write(tasks, ids)))
             culprit = _warn_if_all_dropped(sql, pages, tallies)
             own = [p.id for p in ctx.plugins.enabled("indexfilters") if not p.is_builtin]

@@ -143,7 +143,7 @@ def _require_copy_of(ctx: Context, crawl: Path, dest: Path, record: _Record) -> 
         if set(record.rounds).intersection(_rounds(view)):
             return True
         shared = view.crawldb.scan().where(Condition(f"{_PAGE_KEY} IN {listed(record.sample)}"))
-        return bool(view.sql.all(f"SELECT 1 FROM {shared} LIMIT 1"))
+        return view.sql.has_rows(shared)
 
     source = CrawlFolder(Path(record.source))
     if CrawlDb(source.crawldb).exists() and not source.path.samefile(crawl):

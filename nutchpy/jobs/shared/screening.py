@@ -14,7 +14,7 @@ from nutchpy.plugins.registry import Plugins
 from nutchpy.plugins.urlrules.urlpolicy import PLUGIN_ERROR, UrlPolicy
 from nutchpy.storage.records import Staging
 from nutchpy.storage.sql import Sql
-from nutchpy.storage.sqltext import Relation, quote, subquery
+from nutchpy.storage.sqltext import Condition, Relation, quote, subquery
 from nutchpy.storage.table import Transaction
 
 _BATCH_URLS = 50_000
@@ -64,7 +64,7 @@ def admit_with_route(
 
 
 def has_rendered_pages(sql: Sql, rows: Relation) -> bool:
-    return bool(sql.all(f"SELECT 1 FROM {rows} WHERE etag = {quote(RENDERED_ETAG)} LIMIT 1"))
+    return sql.has_rows(rows.where(Condition(f"etag = {quote(RENDERED_ETAG)}")))
 
 
 def screen_urls(

@@ -77,7 +77,7 @@ def _with_parents(targets: Relation, pages: Relation) -> Relation:
 
 def _count_only_the_best(sql: Sql, targets: TempTable, edges: Relation, max_inlinks: int) -> None:
     crowded = targets.where(Condition(f"inlinks > {max_inlinks}"))
-    if sql.count(crowded):
+    if sql.has_rows(crowded):
         sql.run(f"""
             UPDATE {targets} SET score = best.score FROM (
                 SELECT url, sum(score::DOUBLE) AS score FROM (

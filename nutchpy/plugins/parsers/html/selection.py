@@ -224,9 +224,8 @@ class _Page:
         # A repeated one is the site's name, or else a title that the site's menu lists.
         for number in sorted(titles, key=lambda number: bool(self.repeated[number]))[:1]:
             above = kept & (np.arange(len(kept)) < number)
-            own = np.flatnonzero(above & ~self.repeated)
-            few = self._size @ (above & ~self.repeated) < _FEW
-            if few and not any(self._texts[n].endswith(_STOPS) for n in own):
+            own = above & ~self.repeated
+            if self._size @ own < _FEW and not self._ending(own, _STOPS).any():
                 return kept & ~above
         return kept
 
