@@ -17,7 +17,7 @@ from nutchpy.search.forms import forms
 
 # Raise this with any change to the fields or to the terms that `analyse` gives. An index with a
 # lower number still answers, as if the fields it lacks were empty, and its next writer rebuilds it.
-LAYOUT = 2
+LAYOUT = 3
 
 # Searched by a plain word.
 TEXT_FIELDS = ("url", "anchor", "content", "title", "host")

@@ -1,6 +1,7 @@
 """Questions, sections and words as people type them. Every test runs on both back ends."""
 
 import random
+import textwrap
 
 import pytest
 
@@ -116,6 +117,37 @@ def test_a_summary_shows_the_phrase(library, phrase):
         assert phrase in best(library, query).hits[0].summary()
 
 
+@pytest.mark.parametrize("written", ["MAX_SIZE", "$max_size", "db_max_size", "使用max_size参数"])
+def test_a_summary_shows_a_name_with_its_underscores(library, written):
+    near = "The max size is max_size_total. " * 3
+    sections = {"One": near, "Two": f"{FILLER}Set {written} now.", "Three": near}
+    library.put({"/": article("Page", sections)})
+    for query in ("max_size", "how do I change max_size"):
+        assert f"Set {written} now." in best(library, query).hits[0].summary()
+
+
+@pytest.mark.parametrize(
+    ("text", "summary"),
+    [
+        ("Green tea\nBlack tea\nWater", "Green tea · Black tea · Water"),
+        ("green | Warm. Not hot.\nblack | Hot.", "green | Warm. Not hot. · black | Hot."),
+        ("Green needs:\nleaves,\nwater\nBoil it.", "Green needs: leaves, water · Boil it."),
+    ],
+)
+def test_a_summary_keeps_short_items_and_rows_apart(library, text, summary):
+    assert best(library.put({"/": text}), "green").hits[0].summary() == summary
+
+
+def test_prose_that_was_wrapped_by_hand_is_not_taken_for_a_list(library):
+    chance, pages = random.Random(5), {}
+    for n in range(20):
+        words = chance.choices(["we", "Brühen", "tea,", "(in)", "2.1", "off. Then"], k=30)
+        pages[f"/{n}"] = textwrap.fill(f"Needle{n} {' '.join(words)} ends.", chance.randint(60, 99))
+    library.put(pages)
+    for n in range(20):
+        assert best(library, f"needle{n}").hits[0].summary() == pages[f"/{n}"].replace("\n", " ")
+
+
 @pytest.mark.parametrize("is_sectioned", [True, False])
 def test_a_summary_finds_a_word_among_many_passages_that_nearly_have_it(library, is_sectioned):
     sections = {f"Part {n}": f"They throw a narrow arrow. {FILLER}" for n in range(12)}
@@ -165,6 +197,13 @@ def test_the_very_text_comes_first(library, query, rival):
     very = FILLER + f"Type {query} now.".replace('"', "")
     library.put({"/very": very, "/rival": {"title": rival, "content": f"{rival}. " * 5}})
     assert library.ranked(query, match="best") == ["/very", "/rival"]
+
+
+@pytest.mark.parametrize("written", ["使用--verbose参数", "--verboseを使う", "--verbose를"])
+def test_a_name_may_touch_text_that_has_no_spaces(library, written):
+    library.put({"/very": FILLER + written, "/rival": {"title": "verbose", "content": "verbose"}})
+    assert library.ranked("--verbose", match="best") == ["/very", "/rival"]
+    assert "[--verbose]" in best(library, "--verbose").hits[0].summary("[", "]")
 
 
 def test_an_excluded_word_can_be_looked_for_instead():

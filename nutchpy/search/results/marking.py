@@ -18,12 +18,13 @@ from nutchpy.search.analysis import (
     words,
 )
 from nutchpy.search.concordance import Concordance
-from nutchpy.search.forms import HYPHENATED, forms
+from nutchpy.search.forms import HYPHENATED, IN_NAME, forms
 from nutchpy.search.query.guesses import readings
 from nutchpy.search.query.syntax import Query
 
 # A whole cached page may have any number of different matches.
 _MAX_WHOLE_WORDS = 30
+_UNDERSCORED = re.compile(r"\b[a-z][a-z\d]*_\w+", re.ASCII | re.IGNORECASE)
 
 Span = tuple[int, int]
 Found = dict[bytes, float]
@@ -48,6 +49,13 @@ class Sought:
     terms: bytes  # with a space before and after each
     weight: float
     word: str = ""  # if it may also be part of a longer one
+
+
+def _names_as_typed(query: Query) -> re.Pattern[str] | None:
+    """`max_size` says more than `max size`. It may have a library's prefix, as in `db_max_size`."""
+    names = [rf"(?<!{IN_NAME}|-){re.escape(name)}" for name in query.literals]
+    names += (rf"(?<![a-z\d]){name}" for name in _UNDERSCORED.findall(query.prose))
+    return re.compile(rf"(?:{'|'.join(names)})(?!{IN_NAME})", re.IGNORECASE) if names else None
 
 
 class Marker:
@@ -79,8 +87,7 @@ class Marker:
         self.total = sum(item.weight for item in sought.values())
         self.sought = list({item.terms: item for item in (*guessed, *sought.values())}.values())
         self._row = self.terms(" ".join(query.sequence)) if len(query.sequence) > 1 else b""
-        names = "|".join(map(re.escape, query.literals))
-        self._literals = re.compile(rf"(?<![\w-])(?:{names})(?!\w)", re.I) if names else None
+        self._literals = _names_as_typed(query)
         self._weights = {item.terms: item.weight for item in self.sought}
 
     def weigh(self, text: str) -> Found:

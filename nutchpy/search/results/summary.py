@@ -14,7 +14,9 @@ from nutchpy.search.results.marking import Fragment, Marker
 __all__ = ["ELLIPSIS", "Fragment", "Summarizer"]
 
 ELLIPSIS = " ... "
-_GAP = Fragment(ELLIPSIS, False)
+_GAP, _SPACE, _DOT = (Fragment(text, False) for text in (ELLIPSIS, " ", " · "))
+# A longer line may be prose that was wrapped by hand, as in a mail.
+_ITEM_BYTES = 45
 _BYTES_PER_WORD = 7
 # One sentence may be this many times as long as a summary before it is cut.
 _OVERRUN = 1.5
@@ -27,6 +29,7 @@ _BREAK = regex.compile(
     rf"|(?<!\b(?:\p{{L}}|Mrs?|Ms|Dr|St|No|vs|cf|Fig|^\d+).){_CLOSERS}\K\s+(?=\P{{Ll}}))"
 )
 _INNER_STOP = re.compile(r"[.!?]\S{0,3} ")
+_ENDS_CLAUSE = regex.compile(rf"\p{{Term}}{_CLOSERS}$")
 _ENDS_SENTENCE = regex.compile(rf"[\p{{STerm}}:]{_CLOSERS}$")
 
 
@@ -36,6 +39,7 @@ class Sentence:
     text: str
     found: dict[bytes, float]
     is_prose: bool
+    line: str  # that it is part of
 
     def worth(self, shown: Container[bytes] = ()) -> float:
         if not self.found:
@@ -58,8 +62,8 @@ class Summarizer:
     def sentences(self, passage: Passage, rank: int = 0) -> list[Sentence]:
         marker = self._marker
         return [
-            Sentence((rank, n), text, marker.weigh(text), _is_prose(text))
-            for n, text in enumerate(_split(quotable_text(passage)))
+            Sentence((rank, n), text, marker.weigh(text), _is_prose(text), line)
+            for n, (text, line) in enumerate(_split(quotable_text(passage)))
             if marker.terms(text) not in self._titles
         ]
 
@@ -92,9 +96,8 @@ class Summarizer:
         fragments: list[Fragment] = []
         for before, sentence in zip([None, *chosen], chosen, strict=False):
             start, end = self._window(sentence.text, self._length // len(chosen))
-            follows = not before or sentence.place == (before.place[0], before.place[1] + 1)
             if fragments[-1:] != [_GAP] and (start or before):
-                fragments.append(_GAP if start or not follows else Fragment(" ", False))
+                fragments.append(_between(before, sentence) if before and not start else _GAP)
             fragments += self._marked(sentence.text[start:end].strip())
             fragments += [_GAP] if end < len(sentence.text) else []
         return fragments
@@ -117,12 +120,25 @@ class Summarizer:
         return max(windows, key=lambda w: sum(self._marker.weigh(text[w[0] : w[1]]).values()))
 
 
-def _split(text: str) -> Iterator[str]:
+def _between(first: Sentence, second: Sentence) -> Fragment:
+    if second.place != (first.place[0], first.place[1] + 1):
+        return _GAP
+    goes_on = first.line == second.line or first.text.endswith((":", ","))
+    return _DOT if not goes_on and (_is_item(first.line) or _is_item(second.line)) else _SPACE
+
+
+def _is_item(line: str) -> bool:
+    """A table's row, or a short line of a list or of code. Only a line break sets it off."""
+    return " | " in line or (_size(line) <= _ITEM_BYTES and not _ENDS_CLAUSE.search(line))
+
+
+def _split(text: str) -> Iterator[tuple[str, str]]:
+    """Each sentence, with its line."""
     for line in text.split("\n"):
         line = " ".join(line.split())
         # Most lines of code and of lists have no stop inside, and ruling that out is quick.
         is_whole = line.isascii() and not _INNER_STOP.search(line)
-        yield from filter(None, [line] if is_whole else _BREAK.split(line))
+        yield from ((part, line) for part in ([line] if is_whole else _BREAK.split(line)) if part)
 
 
 def _is_prose(text: str) -> bool:
