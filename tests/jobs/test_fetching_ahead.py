@@ -61,18 +61,25 @@ def test_the_same_requests_give_the_same_crawl(seed, plan, serve, context, tmp_p
     late = page("Slow", links("/1", *(site.url("/p7") for site in sites)))
     slow.routes |= chain(3) | {"/": lambda hit: time.sleep(2) or late}
     slow.routes["/1"] = lambda hit: time.sleep(1.5) or page("One", links("/2"))
-    seen = {}
+    requests = {}
     for ahead in (False, True):
         for site in (*sites, slow):
             site.hits.clear()
         ctx = context({"fetcher.ahead": ahead, "fetcher.server.delay": 0.01})
         seeds = [site.url() for site in (*sites, slow)]
         crawl(ctx, tmp_path / str(ahead), seeds, Plan(plan.depth, scope=plan.scope, index=False))
-        seen[ahead] = outcome(tmp_path / str(ahead)), [Counter(s.requested()) for s in sites]
+        requests[ahead] = Counter(site.url(path) for site in sites for path in site.requested())
         second_round = next(hit.time for hit in slow.hits if hit.path == "/1")
         early = [hit for site in sites for hit in site.hits if hit.time < second_round - 0.5]
         assert (len(early) > 3 * 2) == ahead
-    assert seen[True] == seen[False]
+    assert outcome(tmp_path / "True") == outcome(tmp_path / "False")
+    # A pattern's first URLs may be fetched before a round decides to take only a sample of it.
+    passed_over = Counter(
+        url
+        for url, datum in stored_records(tmp_path / "False" / "crawldb").items()
+        if datum.verdict in ("sampled", "deferred", "stopped") and datum.distance != plan.depth
+    )
+    assert requests[False] <= requests[True] <= requests[False] + passed_over
     for site in sites:
         times = [hit.time for hit in site.hits if hit.path != "/robots.txt"]
         assert min(b - a for a, b in pairwise(times)) >= 0.01
