@@ -5,6 +5,9 @@ from urllib.parse import quote
 
 from nutchpy.model.routes import route_of
 
+# In a table's text each row is a line, with this between its cells.
+CELL_BREAK = " | "
+
 
 @dataclass(slots=True)
 class Block:

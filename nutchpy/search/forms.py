@@ -12,8 +12,9 @@ from nutchpy.search.analysis import analyzer, fold
 
 # Thai, Lao, Chinese, Japanese and Korean text may touch a name without being part of it.
 IN_NAME = r"[^\W\u0e00-\u0eff\u2e80-\U0010ffff]"
+NAME_START = rf"(?<!{IN_NAME}|-)"
 # A name whose signs are part of it.
-LITERAL = re.compile(rf"(?<!{IN_NAME}|-)(?:--?|_+|[$@])[A-Za-z]{IN_NAME}*(?:-{IN_NAME}+)*")
+LITERAL = re.compile(rf"{NAME_START}(?:--?|_+|[$@])[A-Za-z]{IN_NAME}*(?:-{IN_NAME}+)*")
 
 _word = regex.compile(r"[\p{Lu}\p{Ll}\d]+")
 HYPHENATED = regex.compile(r"(?<![\w-])[\p{Lu}\p{Ll}]+[-‐‑][\p{Lu}\p{Ll}\d]+(?![\w-])")

@@ -18,7 +18,7 @@ from nutchpy.search.analysis import (
     words,
 )
 from nutchpy.search.concordance import Concordance
-from nutchpy.search.forms import HYPHENATED, IN_NAME, forms
+from nutchpy.search.forms import HYPHENATED, IN_NAME, NAME_START, forms
 from nutchpy.search.query.guesses import readings
 from nutchpy.search.query.syntax import Query
 
@@ -53,7 +53,7 @@ class Sought:
 
 def _names_as_typed(query: Query) -> re.Pattern[str] | None:
     """`max_size` says more than `max size`. It may have a library's prefix, as in `db_max_size`."""
-    names = [rf"(?<!{IN_NAME}|-){re.escape(name)}" for name in query.literals]
+    names = [NAME_START + re.escape(name) for name in query.literals]
     names += (rf"(?<![a-z\d]){name}" for name in _UNDERSCORED.findall(query.prose))
     return re.compile(rf"(?:{'|'.join(names)})(?!{IN_NAME})", re.IGNORECASE) if names else None
 

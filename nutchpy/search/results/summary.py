@@ -7,7 +7,7 @@ from functools import cache
 
 import regex
 
-from nutchpy.model.maincontent import Passage
+from nutchpy.model.maincontent import CELL_BREAK, Passage
 from nutchpy.search.concordance import quotable_text
 from nutchpy.search.results.marking import Fragment, Marker
 
@@ -129,7 +129,7 @@ def _between(first: Sentence, second: Sentence) -> Fragment:
 
 def _is_item(line: str) -> bool:
     """A table's row, or a short line of a list or of code. Only a line break sets it off."""
-    return " | " in line or (_size(line) <= _ITEM_BYTES and not _ENDS_CLAUSE.search(line))
+    return CELL_BREAK in line or (_size(line) <= _ITEM_BYTES and not _ENDS_CLAUSE.search(line))
 
 
 def _split(text: str) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ from itertools import groupby, islice, pairwise
 import numpy as np
 from turbohtml import Element
 
-from nutchpy.model.maincontent import Block, Section
+from nutchpy.model.maincontent import CELL_BREAK, Block, Section
 from nutchpy.plugins.parsers.html.blockmarkdown import MarkdownWriter
 from nutchpy.plugins.parsers.html.outline import (
     BOXES,
@@ -132,7 +132,7 @@ def _blocks(
             text = texts[lines[0]]
         elif tag == "table":
             cells = groupby(lines, rows.__getitem__)
-            text = "\n".join([" | ".join([texts[line] for line in row]) for _, row in cells])
+            text = "\n".join([CELL_BREAK.join([texts[line] for line in row]) for _, row in cells])
         else:
             text = "\n".join([texts[line] for line in lines])
         too_long = tag in HEADINGS and len(text) - len(lines) >= _LONGEST_HEADING
