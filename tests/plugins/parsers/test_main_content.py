@@ -1,3 +1,4 @@
+import gc
 import random
 import re
 import time
@@ -506,7 +507,11 @@ def test_every_word_is_in_one_place(seed):
         "<i></i><sup></sup>",
     ],
 )
-def test_time_is_linear_in_deep_or_long_markup(piece):
+def test_time_is_linear_in_deep_or_long_markup(piece, request):
+    # One collection of all that earlier tests left in memory takes longer than the extraction.
+    gc.freeze()
+    request.addfinalizer(gc.unfreeze)
+
     def seconds(count):
         started = time.process_time()
         extract("<table>" * piece.startswith("<tr") + piece * count)
